@@ -1,0 +1,1 @@
+"""The stubs, generated from `solutions/` by `grade verify --write-stubs`."""

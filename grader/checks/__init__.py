@@ -1,0 +1,48 @@
+"""Everything that a topic file needs.
+
+Choose the comparison by what the student's result is:
+
+| the result is                        | use                                    |
+|--------------------------------------|----------------------------------------|
+| a formula                            | `close`                                |
+| an optimum                           | `near_optimum` or `reaches_maximum`    |
+| random draws                         | `follows`, `happens_at_rate`, `alike`  |
+| a Markov chain                       | `stationary`                           |
+| a noisy estimate with no exact null  | `within_noise`                         |
+| something that is plainly so or not  | `holds`                                |
+"""
+
+from grader.checks.chains import stationary
+from grader.checks.comparison import Comparison, Comparisons, any_of, holds, when
+from grader.checks.draws import alike, follows, happens_at_rate
+from grader.checks.estimates import within_noise
+from grader.checks.exercise import Check, Exercise, Rng, Student, Task, described, draw_until
+from grader.checks.formulas import close
+from grader.checks.optima import near_optimum, reaches_maximum
+from grader.checks.values import Array, numbers, parts
+
+__all__ = [
+    "Array",
+    "Check",
+    "Comparison",
+    "Comparisons",
+    "Exercise",
+    "Rng",
+    "Student",
+    "Task",
+    "alike",
+    "any_of",
+    "close",
+    "described",
+    "draw_until",
+    "follows",
+    "happens_at_rate",
+    "holds",
+    "near_optimum",
+    "numbers",
+    "parts",
+    "reaches_maximum",
+    "stationary",
+    "when",
+    "within_noise",
+]

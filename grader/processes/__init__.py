@@ -1,0 +1,1 @@
+"""Starting, limiting and stopping the processes that run student code."""

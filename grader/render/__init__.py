@@ -1,0 +1,1 @@
+"""Renderers of the result record. None computes a score."""

@@ -1,0 +1,127 @@
+"""The record of one grading run. Every renderer reads this and nothing else."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+SCHEMA = 1
+
+Status = Literal["passed", "failed", "error", "timeout", "todo"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """Why something did not pass. The symptom is kept apart from the advice."""
+
+    problem: str
+    status: Status = "failed"
+    call: str = ""
+    where: str = ""
+    observed: str = ""
+    expected: str = ""
+    allowed: str = ""
+    reason: str = ""
+    lines: tuple[str, ...] = ()
+    printed: str = ""
+    mistake: str | None = None
+    advice: str = ""
+
+    def evidence(self) -> list[tuple[str, str]]:
+        """The facts that are present, each with its label, in reading order."""
+        facts = [
+            ("call", self.call),
+            ("worst", self.where),
+            ("observed", self.observed),
+            ("expected", self.expected),
+            ("allowed", self.allowed),
+            ("why", self.reason),
+            ("your code", "\n".join(self.lines)),
+            ("printed", self.printed),
+        ]
+        return [(label, text) for label, text in facts if text]
+
+    @property
+    def message(self) -> str:
+        facts = (f"{label}: {text}" for label, text in self.evidence())
+        return "\n".join(filter(None, [self.advice, self.problem, *facts]))
+
+
+class NotPassed(Exception):  # noqa: N818 (a verdict, not an error)
+    """Ends a check early, when the answer cannot even be compared."""
+
+    def __init__(self, failure: Failure, call_index: int | None = None) -> None:
+        super().__init__(failure.problem)
+        self.failure, self.call_index = failure, call_index
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    label: str
+    status: Status | Literal["skipped"]
+    score: float
+    max_score: float
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    """A task has one failure however many of its checks fail: one cause gives one message."""
+
+    name: str
+    checks: tuple[CheckResult, ...]
+    failure: Failure | None = None
+    hints: tuple[str, ...] = ()
+    blocked_by: str | None = None
+    repeat: str = ""
+    seconds: float = field(default=0.0, compare=False)
+
+    @property
+    def status(self) -> Status:
+        return self.failure.status if self.failure else "passed"
+
+    @property
+    def score(self) -> float:
+        return sum(check.score for check in self.checks)
+
+    @property
+    def max_score(self) -> float:
+        return sum(check.max_score for check in self.checks)
+
+    @property
+    def message(self) -> str:
+        return self.failure.message if self.failure else ""
+
+    @property
+    def mistake(self) -> str | None:
+        return self.failure.mistake if self.failure else None
+
+
+@dataclass(frozen=True)
+class Note:
+    """A part of the file, outside the graded calls, that could not be run."""
+
+    line: int
+    failure: Failure
+    is_syntax_error: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    exercise: str
+    file: str
+    seed: int
+    tasks: tuple[TaskResult, ...]
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def score(self) -> float:
+        return sum(task.score for task in self.tasks)
+
+    @property
+    def max_score(self) -> float:
+        return sum(task.max_score for task in self.tasks)
+
+    @property
+    def passed(self) -> bool:
+        """Every task passed, in a file that Python can read."""
+        return not any(task.failure for task in self.tasks) and not any(
+            note.is_syntax_error for note in self.notes
+        )

@@ -1,0 +1,1 @@
+"""One file per exercise: its seeded data, checks, hints and explanations of mistakes."""

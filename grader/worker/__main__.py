@@ -1,0 +1,85 @@
+"""A worker's life: answer requests until the grader closes the channel.
+
+`python -m grader.worker warm MODULE...` never runs student code; it forks the workers that do.
+`python -m grader.worker alone GRADER_PID` runs student code itself.
+"""
+
+import contextlib
+import faulthandler
+import importlib
+import io
+import os
+import signal
+import socket
+import sys
+
+import cloudpickle
+
+from grader.worker import family
+from grader.worker.session import Session
+from grader.worker.wire import Channel, pack_reply
+
+
+def main(role: str, *arguments: str) -> None:
+    # Move the channel and the crash log out of the way of anything that student code prints.
+    requests, replies, log = os.dup(0), os.dup(1), os.dup(2)
+    family.adopt_orphans()
+    if role == "warm":
+        for module in arguments:
+            importlib.import_module(module)
+    else:
+        family.end_with(int(arguments[0]))
+    with open(os.devnull, "r+b") as nowhere:  # noqa: PTH123
+        for standard_stream in (0, 1, 2):
+            os.dup2(nowhere.fileno(), standard_stream)
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    root = os.getpid()
+    try:
+        serve(Channel(io.FileIO(requests, "r"), io.FileIO(replies, "w")), log)
+    finally:
+        if os.getpid() == root:
+            family.end_family()
+        os._exit(0)
+
+
+def serve(channel: Channel, log: int) -> None:
+    session, pid = Session(log), os.getpid()
+    faulthandler.enable(log)
+    channel.send(pack_reply({"pid": pid}))
+    with contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            name, *arguments = cloudpickle.loads(channel.receive())
+            if name != "fork":
+                reply = getattr(session, name)(*arguments)
+                if os.getpid() != pid:  # student code forked, and this is the copy
+                    return
+            elif _fork(channel, log):
+                reply = {}
+            else:
+                reply = {"pid": (pid := os.getpid())}
+            channel.send(pack_reply(reply))
+
+
+def _fork(channel: Channel, log: int) -> int:
+    """Fork, and put the child on the channel and log that the grader sends along."""
+    assert sys.platform != "win32"
+    with socket.socket(fileno=os.dup(channel.reader.fileno())) as connection:
+        _, (new_channel, new_log), _, _ = socket.recv_fds(connection, 1, 2)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # leave no zombies
+    child = os.fork()
+    if not child:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        os.setpgid(0, 0)
+        os.dup2(new_channel, channel.reader.fileno(), inheritable=False)
+        os.dup2(new_channel, channel.writer.fileno(), inheritable=False)
+        os.dup2(new_log, log, inheritable=False)
+    os.close(new_channel)
+    os.close(new_log)
+    return child
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

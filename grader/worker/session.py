@@ -1,0 +1,131 @@
+"""A student's file inside a worker: runs its statements and calls its functions."""
+
+import linecache
+import marshal
+import os
+import random
+import sys
+import traceback
+import warnings
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+import numpy.random.bit_generator
+
+from grader.worker import guards
+from grader.worker.console import Console
+from grader.worker.plain import Flattener
+from grader.worker.refusal import Refusal
+from grader.worker.wire import RNG
+
+Reply = dict[str, Any]
+
+
+class Session:
+    """Each public method answers the request of the same name."""
+
+    def __init__(self, log: int) -> None:
+        self._console = Console(log)
+        self._module = ModuleType("submission")
+        self._path = Path()
+
+    def begin(self, path: str, text: str, seed: int) -> Reply:
+        """Set things up as `python FILE` would, except that `__name__` is not "__main__"."""
+        self._path = Path(path)
+        self._module.__file__ = path
+        sys.modules[self._module.__name__] = self._module
+        sys.argv = [path]
+        sys.path.insert(0, str(self._path.parent))
+        os.chdir(self._path.parent)
+        linecache.cache[path] = (len(text), None, [f"{line}\n" for line in text.split("\n")], path)
+        warnings.simplefilter("ignore")
+        self._console.install()
+        guards.keep_windows_closed()
+        guards.hide_answers()
+        _seed_everything(seed)
+        return {}
+
+    def run(self, statement: bytes) -> Reply:
+        try:
+            exec(marshal.loads(statement), vars(self._module))
+        except BaseException as error:
+            return self._mishap(error)
+        return {}
+
+    def prepare(self, function: str, forbidden: list[str]) -> Reply:
+        namespace = vars(self._module)
+        for name in forbidden:
+            guards.forbid(name, namespace, self._is_students)
+        return {"defined": callable(namespace.get(function))}
+
+    def call(self, function: str, calls: list[tuple[Any, ...]], seed: int) -> Reply:
+        rng = _seed_everything(seed)
+        unused = rng.bit_generator.state
+        self._console.take()
+        flattener, values = Flattener(), list[Any]()
+        try:
+            target = getattr(self._module, function)
+            for arguments in calls:
+                before = _snapshot(arguments)
+                value = target(*[rng if argument is RNG else argument for argument in arguments])
+                after = _snapshot(arguments)
+                if before != after:
+                    changed = next(index for index in before if before[index] != after[index])
+                    raise Refusal("changed", str(changed))
+                values.append(flattener.plain(value))
+        except BaseException as error:
+            return {**self._mishap(error), "index": len(values), "printed": self._console.take()}
+        used_rng = rng.bit_generator.state != unused
+        return {"values": values, "used_rng": used_rng, "printed": self._console.take()}
+
+    def _is_students(self, filename: str) -> bool:
+        """The file itself, or a helper module beside it that is not an installed library."""
+        folder = self._path.parent
+        return filename == str(self._path) or (
+            Path(filename).is_relative_to(folder)
+            and not {"site-packages", "lib", "Lib", "grader"}
+            & set(Path(filename).relative_to(folder).parts)
+        )
+
+    def _mishap(self, error: BaseException) -> Reply:
+        places = [
+            (frame.f_code.co_filename, line or 0, frame.f_code.co_name)
+            for frame, line in traceback.walk_tb(error.__traceback__)
+        ]
+        frames = [
+            [Path(file).name, line, function, linecache.getline(file, line).strip()[:200]]
+            for file, line, function in dict.fromkeys(places)  # recursion repeats its frames
+            if self._is_students(file)
+        ]
+        if isinstance(error, Refusal):
+            return {"cause": error.cause, "detail": error.detail, "frames": frames}
+        kinds = (NotImplementedError, SystemExit, MemoryError, RecursionError, NameError)
+        cause = next((kind.__name__ for kind in kinds if isinstance(error, kind)), "exception")
+        try:
+            detail = f"{type(error).__name__}: {error}".removesuffix(": ")
+        except Exception:
+            detail = type(error).__name__
+        return {"cause": cause, "detail": detail[:600], "frames": frames}
+
+
+def _seed_everything(seed: int) -> np.random.Generator:
+    """Make a call repeat whichever source of random numbers it uses."""
+    streams = random.Random(seed)
+    random.seed(streams.getrandbits(128))
+    np.random.seed([streams.getrandbits(32) for _ in range(4)])
+    # This is where `default_rng()` gets its entropy when it is given no seed.
+    vars(numpy.random.bit_generator)["randbits"] = streams.getrandbits
+    return np.random.default_rng(streams.getrandbits(128))
+
+
+def _snapshot(arguments: tuple[Any, ...]) -> dict[int, Any]:
+    """The contents of the arguments that a function could change, by position."""
+    return {
+        index: (argument.shape, argument.tobytes())
+        if isinstance(argument, np.ndarray)
+        else (len(argument), _snapshot(tuple(argument)), [*map(id, argument)])
+        for index, argument in enumerate(arguments)
+        if isinstance(argument, (np.ndarray, list))
+    }

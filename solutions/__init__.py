@@ -1,0 +1,1 @@
+"""The worked solution of each exercise, with its lesson."""

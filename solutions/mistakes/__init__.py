@@ -1,0 +1,1 @@
+"""Known mistakes, each stored as a small edit of the solution."""
