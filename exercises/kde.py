@@ -167,7 +167,7 @@ if __name__ == "__main__":
     rng = np.random.default_rng(1)
     sample = np.where(rng.random(3000) < 0.4, rng.normal(-2, 0.5, 3000), rng.normal(2, 1, 3000))
     few, grid = sample[:200], np.linspace(-8, 9, 600)
-    _, (left, right) = plt.subplots(1, 2, figsize=(11, 4.2), layout="constrained")
+    figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.2), layout="constrained")
     left.fill_between(grid, two_peaks(grid), color="0.85", label="truth")
     left.set(xlabel="x", ylabel="density", xlim=(-5, 6), title="200 points")
     right.set(xlabel="bandwidth", ylabel="integrated squared error", title="Convergence")

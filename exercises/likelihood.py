@@ -132,7 +132,7 @@ if __name__ == "__main__":
     import matplotlib.pyplot as plt
 
     rng = np.random.default_rng(1)
-    _, (left, middle, right) = plt.subplots(1, 3, figsize=(14, 4.2), layout="constrained")
+    figure, (left, middle, right) = plt.subplots(1, 3, figsize=(14, 4.2), layout="constrained")
     left.set(xlabel="x = cos θ", ylabel="density", title="2,000 events")
     middle.set(xlabel="α", ylabel="β", title="The landscape, with 1σ, 2σ and 3σ regions")
     right.set(xlabel="frequency ω", ylabel="amplitude A", title="Many peaks: f(t) ∝ 1 + A cos ωt")
@@ -150,6 +150,7 @@ if __name__ == "__main__":
         alpha, beta = fit_quadratic(events, -1, 1)
         left.plot(x, quadratic_pdf(x, alpha, beta, -1, 1), "C1", label="fit")
         middle.plot(alpha, beta, "C1o", label=f"fit: α = {alpha:.2f}, β = {beta:.2f}")
+        left.legend()
         middle.legend()
 
         times = rng.uniform(0, 10, 600)
@@ -167,5 +168,4 @@ if __name__ == "__main__":
         right.plot(*global_maximum(oscillation, omegas, amplitudes), "r+", ms=14)
     except NotImplementedError:
         print("The picture grows as you fill in more functions.")
-    left.legend(loc="upper left")
     plt.show()

@@ -187,7 +187,7 @@ if __name__ == "__main__":
         return 70 * math.log(theta) + 50 * math.log(1 - theta) if 0 < theta < 1 else -math.inf
 
     rng = np.random.default_rng(1)
-    _, (left, middle, right) = plt.subplots(1, 3, figsize=(14, 4.2), layout="constrained")
+    figure, (left, middle, right) = plt.subplots(1, 3, figsize=(14, 4.2), layout="constrained")
     left.set(xlabel="step", ylabel="X", title="Burn-in: chains forget their start")
     middle.set(xlabel="step", ylabel="θ", title="The coin, with three step sizes")
     right.set(xlabel="θ", ylabel="posterior density", title="66 heads in 100, prior Beta(5, 17)")
@@ -203,9 +203,10 @@ if __name__ == "__main__":
             tau, _, n_needed = chain_quality(chain[2000:], 5)
             print(f"step size {size}: tau = {tau:.0f}, and 5 sigma needs {n_needed:.0e} steps")
         mean, low, high = coin_posterior(66, 100, 5, 17, 20_000, rng)
-        right.axvspan(low, high, alpha=0.25, label=f"68%: {low:.3f} to {high:.3f}")
-        right.axvline(mean, color="k", label=f"mean: {mean:.3f}")
-        right.legend()
+        right.axvspan(low, high, ymax=0.78, alpha=0.25, label=f"68%: {low:.3f} to {high:.3f}")
+        right.axvline(mean, ymax=0.78, color="k", label=f"mean: {mean:.3f}")
+        right.margins(y=0.3)
+        right.legend(loc="upper left", framealpha=1)
     except NotImplementedError:
         print("The picture grows as you fill in more functions.")
     plt.show()

@@ -138,21 +138,27 @@ def pseudo_experiments(
 if __name__ == "__main__":
     import matplotlib.pyplot as plt
 
+    def selected(n: int, mass: float, rng: np.random.Generator) -> Array:
+        """Events in a window. Further out, templates are too thin, and one event can sway l."""
+        events = simulate_events(2 * n, mass, rng)
+        return events[(events > 110) & (events < 230)][:n]
+
     rng = np.random.default_rng(1)
-    true_mass, masses = 172.5, np.arange(166.0, 180.0, 1.5)
-    _, (left, middle, right) = plt.subplots(1, 3, figsize=(14, 4.2), layout="constrained")
-    left.set(xlabel="reconstructed mass (GeV)", ylabel="density", title="The toy")
+    true_mass, masses = 172.5, np.arange(168.5, 177.0, 1.0)
+    figure, (left, middle, right) = plt.subplots(1, 3, figsize=(14, 4.2), layout="constrained")
+    left.set(xlabel="reconstructed mass (GeV)", ylabel="density", title="The toy, in a mass window")
     middle.set(xlabel="top mass (GeV)", ylabel="l − min", title="2,000 events, templates of 5,000")
     right.set(xlabel="pull", ylabel="pseudo-experiments", title="200 events each")
     try:
-        events = simulate_events(2000, true_mass, rng)
-        templates = [simulate_events(5000, mass, rng) for mass in masses]
-        bins = list(range(80, 300, 4))
+        events = selected(2000, true_mass, rng)
+        templates = [selected(5000, mass, rng) for mass in masses]
+        bins = list(range(110, 231, 4))
         left.hist(events, bins, density=True, color="0.8", label="events")
         for k in (0, -1):
             label = f"template at {masses[k]} GeV"
             left.hist(templates[k], bins, density=True, histtype="step", label=label)
-        left.legend()
+        left.margins(y=0.35)
+        left.legend(loc="upper left")
 
         curve = likelihood_curve(events, templates, 3.0)
         middle.plot(masses, curve - curve.min(), "ko")
@@ -161,14 +167,14 @@ if __name__ == "__main__":
         middle.axvline(true_mass, color="k", ls="--", label="truth")
         middle.legend()
 
-        wide = np.linspace(160, 185, 5)
-        for size, h in ((1000, 4.0), (100, 4.0), (1000, 15.0)):
-            fits = pseudo_experiments(simulate_events, wide, true_mass, size, 200, h, 100, rng)
+        wide = np.linspace(162.5, 182.5, 5)
+        for size, h in ((2000, 5.0), (200, 5.0), (2000, 15.0)):
+            fits = pseudo_experiments(selected, wide, true_mass, size, 200, h, 100, rng)
             bias, _, width = pull_summary(*fits, true_mass)
             label = f"template {size}, h = {h:g}: bias {bias:+.1f} GeV, width {width:.1f}"
             pulls = (fits[0] - true_mass) / fits[1]
-            right.hist(pulls, 24, (-6, 6), histtype="step", lw=1.5, label=label)
-        right.margins(y=0.3)
+            right.hist(pulls, 24, range=(-6, 6), histtype="step", lw=1.5, label=label)
+        right.margins(y=0.35)
         right.legend(loc="upper center")
     except NotImplementedError:
         print("The picture grows as you fill in more functions.")

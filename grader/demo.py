@@ -30,13 +30,13 @@ def demonstrate(course: Course) -> Iterator[str]:
             for answer in (right, wrong)
         )
     yield style(f"1. A right {wrong.task}\n", bold=True, underline=True)
-    yield as_text.render(passes, with_outlook=False) + "\n"
+    yield as_text.render(passes, alone=False) + "\n"
     yield style(f"2. A {wrong.label}\n", bold=True, underline=True)
     for line in difflib.ndiff(right.text.splitlines(), wrong.text.splitlines()):
         if line[0] in "+-":
             yield style(line, fg="green" if line[0] == "+" else "red")
     yield "\n" + textwrap.fill(settings["remark"], 80) + "\n"
-    yield as_text.render(fails, with_outlook=False) + "\n"
+    yield as_text.render(fails, alone=False) + "\n"
     if not passes.passed or fails.passed:
         raise GraderError("The demonstration gave the wrong verdicts.")
     yield "Your turn: `grade init course`, then `grade list`."

@@ -119,6 +119,9 @@ def _run_stage(
     tests.sort(key=lambda test: test[0].p)
     level = stage.fail_at / len(tests)
     failures = [_failure(*test, level) for test in tests if test[0].p <= level]
+    if stage.number:
+        retest = "; this is a retest, after a doubtful result on other random numbers"
+        failures = [replace(each, reason=each.reason and each.reason + retest) for each in failures]
     return len(tests) * tests[0][0].p, failures
 
 

@@ -28,7 +28,7 @@ Kernel = Literal["gaussian", "box", "epanechnikov"]
 BLOCK_PAIRS = 2**15
 
 _COMPACT_KERNELS: dict[str, Callable[[Array], Array]] = {
-    "box": lambda u: 0.5 * (np.abs(u) <= 1),
+    "box": lambda u: np.where(np.abs(u) <= 1, 0.5, 0.0),
     "epanechnikov": lambda u: 0.75 * np.maximum(1 - u**2, 0),
 }
 

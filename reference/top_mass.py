@@ -60,7 +60,11 @@ def cdf(x: ArrayLike, mass: float, wrong_share: float = WRONG_SHARE) -> Array:
 def likelihood_curve(
     events: ArrayLike, templates: Sequence[ArrayLike] | Array, bandwidth: ArrayLike
 ) -> Array:
-    """l(m) = −Σ ln p(xᵢ | m) for each template. Events may have several dimensions."""
+    """l(m) = −Σ ln p(xᵢ | m) for each template. Events may have several dimensions.
+
+    Cut events and templates to a window that every template fills: where one is thin, a single
+    event can sway l by hundreds.
+    """
     points = inputs.finite("events", events, at_least=1)
     return np.array([-kde.log_density(points, sample, bandwidth).sum() for sample in templates])
 

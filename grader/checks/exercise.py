@@ -108,7 +108,7 @@ class Exercise:
         return sum(check.size is not None for task in self.tasks for check in task.checks)
 
 
-def described(description: str, function: T) -> T:
+def described(description: str, function: Callable[..., Any]) -> Callable[..., Any]:
     """Say what a function handed to the student is. A failure shows this in the call."""
     function.__doc__ = description
     return function

@@ -154,7 +154,6 @@ class Worker:
         if self._popen:
             with contextlib.suppress(psutil.Error):
                 family.kill_descendants(psutil.Process(self._popen.pid))
-            family.kill_group(self._popen.pid)
             self._popen.kill()
         elif self._process:
             family.kill_group(self._process.pid)

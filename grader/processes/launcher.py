@@ -67,24 +67,26 @@ class Launcher:
 def _start_warm(preload: Sequence[str]) -> Worker:
     ours, theirs = socket.socketpair()  # a socket, because forks get their channels through it
     with theirs:
-        return _start(["warm", *preload], theirs.fileno(), socket_channel(ours))
+        return _start(["grader.worker", *preload], theirs.fileno(), socket_channel(ours))
 
 
 def _start_alone() -> Worker:
-    return _start(["alone", str(os.getpid())], subprocess.PIPE, None)
+    return _start(["grader.worker.keeper", str(os.getpid())], subprocess.PIPE, None)
 
 
 def _start(arguments: list[str], stream: int, channel: Channel | None) -> Worker:
     inherited = {name: os.environ[name] for name in INHERITED_VARIABLES if name in os.environ}
     log = tempfile.TemporaryFile()  # noqa: SIM115 (the Worker closes it)
     popen = subprocess.Popen(
-        [sys.executable, "-P", "-m", "grader.worker", *arguments],
+        [sys.executable, "-P", "-m", *arguments],
         stdin=stream,
         stdout=stream,
         stderr=log,
         bufsize=0,
         env=inherited | FIXED_VARIABLES,
-        start_new_session=True,  # Ctrl-C goes to the grader alone, which then cleans up
+        # Ctrl-C goes to the grader alone, which then cleans up.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
     channel = channel or Channel(cast(io.FileIO, popen.stdout), cast(io.FileIO, popen.stdin))
     return Worker(channel, log, popen.pid, popen)

@@ -33,4 +33,5 @@ def render(result: Result) -> str:
     if notes := [note.failure.message for note in result.notes if not note.is_syntax_error]:
         SubElement(suite, "system-err").text = printable("\n\n".join(notes))
     indent(root)
-    return tostring(root, encoding="us-ascii", xml_declaration=True).decode()
+    document: bytes = tostring(root, encoding="us-ascii", xml_declaration=True)
+    return document.decode()

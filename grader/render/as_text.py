@@ -1,5 +1,6 @@
 """The result for a person at a terminal."""
 
+import re
 import shutil
 import textwrap
 from collections.abc import Iterator
@@ -23,9 +24,13 @@ _LABEL_WIDTH = 11
 _NOT_WRAPPED = ("your code", "printed", "repeat")
 
 
-def render(result: Result, *, all_hints: bool = False, with_outlook: bool = True) -> str:
-    name = printable(Path(result.file).name)
-    lines = [f"{style(result.exercise, bold=True)}  {name}, seed {result.seed}", ""]
+def render(result: Result, *, all_hints: bool = False, alone: bool = True) -> str:
+    """`alone` adds a heading and what to do next."""
+    file = Path(result.file)
+    name = printable(str(file.relative_to(Path.cwd())) if Path.cwd() in file.parents else file.name)
+    lines = (
+        [f"{style(result.exercise, bold=True)}  {name}, seed {result.seed}", ""] if alone else []
+    )
     for note in result.notes:
         heading = f"Line {note.line} could not run. The rest of the file was graded without it."
         lines += [f"{style('!', fg='yellow')} {heading}", *_failure(note.failure, []), ""]
@@ -40,7 +45,7 @@ def render(result: Result, *, all_hints: bool = False, with_outlook: bool = True
             lines += [line for hint in task.hints for line in _fact("hint", hint)]
     score = f"Score: {result.score:g} of {result.max_score:g}"
     lines += [""] * (lines[-1] != "")
-    outlook = _outlook(result, all_hints) if with_outlook else ""
+    outlook = _outlook(result, all_hints) if alone else ""
     lines.append(style(score, bold=True, fg="green" if result.passed else None) + outlook)
     return "\n".join(lines)
 
@@ -85,7 +90,9 @@ def _fact(label: str, text: str) -> Iterator[str]:
     if label in _NOT_WRAPPED:
         first, *rest = (margin + line for line in printable(text).split("\n")[:8])
     else:
-        first, *rest = _wrap(text, margin) or [""]
+        # A short <summary of an argument> stays on one line.
+        glued = re.sub(r"<[^<>]{1,50}>", lambda match: match[0].replace(" ", "\xa0"), text)
+        first, *rest = [line.replace("\xa0", " ") for line in _wrap(glued, margin)] or [""]
     yield f"{_INDENT}  {style(label.ljust(_LABEL_WIDTH), dim=True)}{first[len(margin) :]}"
     yield from rest
 

@@ -174,7 +174,7 @@ def has_a_clear_optimum(data: Array) -> bool:
     curve = np.array([kde.loo_log_likelihood(data, h) for h in scales * data.std()])
     turns = np.count_nonzero(np.diff(np.diff(curve) > 0))
     gaps = np.diff(np.sort(data)) / data.std()
-    return turns == 1 and 0.12 < scales[curve.argmax()] < 0.3 and gaps.max() < 0.7
+    return bool(turns == 1 and 0.12 < scales[curve.argmax()] < 0.3 and gaps.max() < 0.7)
 
 
 @loo_bandwidth.check(points=3)

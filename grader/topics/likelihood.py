@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -99,7 +100,7 @@ sample_quadratic = exercise.task(
 )
 
 
-def clipped_cdfs(model: Model) -> Iterator[Callable[[Array], Array]]:
+def clipped_cdfs(model: Model) -> Iterator[Callable[[Array], Any]]:
     """The distributions that accept-reject gives under ever lower ceilings."""
     grid = np.linspace(*model[2:], 400)
     density = quadratic.pdf((grid[1:] + grid[:-1]) / 2, *model)
@@ -157,7 +158,7 @@ log_likelihood = exercise.task(
 @log_likelihood.check(points=2)
 def sums_log_densities(student: Student, rng: Rng) -> Comparisons:
     """ln L is the sum of the log densities, for few events and for thousands."""
-    for n in (20, 3000):
+    for n in (20, 5000):
         alpha, beta, lo, hi = model = lopsided(rng)
         data = quadratic.sample(n, *model, rng=rng)
         log_l = quadratic.log_likelihood(data, *model)
@@ -243,7 +244,10 @@ def fitted(draw: Callable[[Model], Array], rng: Rng) -> Fitted:
 
     def is_moderate(case: Fitted) -> bool:
         _, lo, hi, fit = case
-        return np.abs(fit.values).max() < 1.4 and quadratic.extremes(*fit.values, lo, hi)[0] > 0.3
+        alpha, beta = fit.values.tolist()
+        return bool(
+            max(abs(alpha), abs(beta)) < 1.4 and quadratic.extremes(alpha, beta, lo, hi)[0] > 0.3
+        )
 
     return draw_until(is_moderate, attempt)
 
@@ -289,7 +293,7 @@ def is_not_least_squares(student: Student, rng: Rng) -> Comparisons:
     def with_a_bump(model: Model) -> Array:
         bump = rng.uniform(model[2], model[2] + 0.06, 150)
         smooth = quadratic.sample(2350, 1.3, 0.0, *model[2:], rng=rng)
-        return rng.permutation(np.r_[smooth, bump])
+        return rng.permutation(np.concatenate([smooth, bump]))
 
     data, lo, hi, fit = fitted(with_a_bump, rng)
     yield near_optimum(
@@ -325,7 +329,7 @@ def hills(centres: Array, widths: list[float], heights: Array) -> Callable[[floa
         """ln L with four peaks"""
         terms = [h - ((a - x) ** 2 + (b - y) ** 2) / (2 * w**2) for x, y, w, h in peaks]
         top = max(terms)
-        return top + math.log(sum(math.exp(term - top) for term in terms))
+        return float(top + math.log(sum(math.exp(term - top) for term in terms)))
 
     return log_l
 

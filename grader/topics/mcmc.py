@@ -277,16 +277,16 @@ def moves_each_parameter(student: Student, rng: Rng, n: int) -> Comparisons:
 @metropolis_nd.random_check(points=2, size=2000)
 def keeps_a_correlated_gaussian(student: Student, rng: Rng, n: int) -> Comparisons:
     """Chains stay in a correlated target, and move as often as they should."""
-    mean, root = rng.uniform(-2, 2, 3), np.tril(rng.uniform(0.5, 1.5, (3, 3)))
+    mean, root = rng.uniform(-2, 2, 3), np.tril(rng.uniform(0.4, 0.8, (3, 3)) + 0.4 * np.eye(3))
     whiten = np.linalg.inv(root).T
     target = described(
         "a correlated Gaussian in three dimensions",
         lambda x: -0.5 * (z := (x - mean) @ whiten) @ z,
     )
-    sizes, starts = rng.uniform(0.6, 1, 3), mean + rng.normal(size=(n, 3)) @ root.T
-    calls = ((target, start, sizes, STEPS, student.rng) for start in starts)
+    sizes, starts = rng.uniform(0.8, 1.1, 3), mean + rng.normal(size=(n, 3)) @ root.T
+    calls = ((target, start, sizes, 10, student.rng) for start in starts)
     yield from stationary(
-        states(student.many(calls), n, STEPS, 3),
+        states(student.many(calls), n, 10, 3),
         starts,
         lambda x: normal_cdf((x - mean) @ whiten),
         mcmc.gaussian_acceptance(root @ root.T, sizes),

@@ -1,7 +1,7 @@
 """A worker's life: answer requests until the grader closes the channel.
 
-`python -m grader.worker warm MODULE...` never runs student code; it forks the workers that do.
-`python -m grader.worker alone GRADER_PID` runs student code itself.
+Where workers fork, the first one runs no student code. It imports the modules named on its command
+line, forks the others, and ends them all when the grader is gone.
 """
 
 import contextlib
@@ -14,24 +14,20 @@ import socket
 import sys
 
 import cloudpickle
+import psutil
 
 from grader.worker import family
 from grader.worker.session import Session
 from grader.worker.wire import Channel, pack_reply
 
 
-def main(role: str, *arguments: str) -> None:
+def main(*preload: str) -> None:
     # Move the channel and the crash log out of the way of anything that student code prints.
     requests, replies, log = os.dup(0), os.dup(1), os.dup(2)
     family.adopt_orphans()
-    if role == "warm":
-        for module in arguments:
-            importlib.import_module(module)
-    else:
-        family.end_with(int(arguments[0]))
-    with open(os.devnull, "r+b") as nowhere:  # noqa: PTH123
-        for standard_stream in (0, 1, 2):
-            os.dup2(nowhere.fileno(), standard_stream)
+    for module in preload:
+        importlib.import_module(module)
+    family.silence_standard_streams()
     if sys.platform != "win32":
         import resource
 
@@ -41,7 +37,7 @@ def main(role: str, *arguments: str) -> None:
         serve(Channel(io.FileIO(requests, "r"), io.FileIO(replies, "w")), log)
     finally:
         if os.getpid() == root:
-            family.end_family()
+            family.kill_descendants(psutil.Process())
         os._exit(0)
 
 

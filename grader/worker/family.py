@@ -5,7 +5,6 @@ import ctypes
 import os
 import signal
 import sys
-import threading
 
 import psutil
 
@@ -40,19 +39,7 @@ def kill_group(leader: int) -> None:
             os.killpg(leader, signal.SIGKILL)
 
 
-def end_family() -> None:
-    kill_descendants(psutil.Process())
-    kill_group(os.getpid())
-    os._exit(0)
-
-
-def end_with(grader: int) -> None:
-    """For a worker that may be too busy with student code to see its channel close."""
-    process, pause = psutil.Process(grader), threading.Event()
-
-    def watch() -> None:
-        while is_alive(process):
-            pause.wait(0.2)
-        end_family()
-
-    threading.Thread(target=watch, daemon=True).start()
+def silence_standard_streams() -> None:
+    with open(os.devnull, "r+b") as nowhere:  # noqa: PTH123
+        for descriptor in (0, 1, 2):
+            os.dup2(nowhere.fileno(), descriptor)

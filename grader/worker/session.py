@@ -57,7 +57,8 @@ class Session:
     def prepare(self, function: str, forbidden: list[str]) -> Reply:
         namespace = vars(self._module)
         for name in forbidden:
-            guards.forbid(name, namespace, self._is_students)
+            # This file counts too, since a task's name may be bound to the forbidden call itself.
+            guards.forbid(name, namespace, lambda file: file == __file__ or self._is_students(file))
         return {"defined": callable(namespace.get(function))}
 
     def call(self, function: str, calls: list[tuple[Any, ...]], seed: int) -> Reply:

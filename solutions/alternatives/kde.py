@@ -59,7 +59,7 @@ def kde_nd__distances(points: Any, data: Any) -> list[Any]:
     return [np.exp(-squares / 2).sum(axis=1) / norm, np.sqrt(variances)]
 
 
-def loo_bandwidth__loops(data: Any) -> float:
+def loo_bandwidth__loops(data: Any) -> Any:
     values, spread = list(data), statistics.pstdev(data)
 
     def score(h: float) -> float:
@@ -82,9 +82,10 @@ def loo_bandwidth__brent(data: Any) -> Any:
 
 
 def loo_bandwidth__simplex(data: Any) -> Any:
-    start = [np.log(0.5 * data.std())]
-    fit = optimize.minimize(lambda t: loo_cost(np.exp(t[0]), data), start, method="Nelder-Mead")
-    return np.exp(fit.x)
+    def cost(log_h: Any) -> float:
+        return float(loo_cost(np.exp(log_h[0]), data))
+
+    return np.exp(optimize.minimize(cost, [math.log(data.std() / 2)], method="Nelder-Mead").x)
 
 
 def reflected_kde__loops(x: Any, data: Any, bandwidth: float, lo: float, hi: float) -> list[float]:

@@ -101,18 +101,25 @@ def fit_quadratic__unbinned_nll(data: Any, lo: float, hi: float) -> Any:
 
 
 def fit_quadratic__zooming_grid(data: Any, lo: float, hi: float) -> Any:
-    best = np.zeros(2)
+    def score(point: Any) -> Any:
+        return log_likelihood__clipped(data, point[0], point[1], lo, hi)[0]
+
+    best: Any = np.zeros(2)
     for half_width in (1.5, 0.5, 0.15, 0.05):
         offsets = itertools.product(np.linspace(-half_width, half_width, 11), repeat=2)
         points = [best + offset for offset in offsets]
-        best = max(points, key=lambda p: log_likelihood__clipped(data, p[0], p[1], lo, hi)[0])
+        best = max(points, key=score)
     return best
 
 
 def global_maximum__filter(log_l: LogL, alphas: Any, betas: Any) -> Any:
     table = raster_scan__vectorize(log_l, alphas, betas)
     starts = np.argwhere(table == ndimage.maximum_filter(table, 3))
-    fits = [optimize.minimize(lambda p: -log_l(*p), [alphas[i], betas[j]]) for i, j in starts]
+
+    def cost(point: Any) -> float:
+        return -log_l(*point)
+
+    fits = [optimize.minimize(cost, [alphas[i], betas[j]]) for i, j in starts]
     return min(fits, key=lambda fit: fit.fun).x
 
 
