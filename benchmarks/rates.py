@@ -2,12 +2,13 @@
 
 Right answers get a tenth of their time limit, which shows that every limit has that much room.
 
-    python benchmarks/rates.py SEEDS [EXERCISE ...]
+    python benchmarks/rates.py SEEDS [EXERCISE[:TASK] ...]
 """
 
 import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 
 from grader.answers import Answer, answers
 from grader.course import Course
@@ -33,15 +34,18 @@ def outcome(answer: Answer, task: TaskResult) -> str:
 
 
 def count(name: str, seeds: range) -> list[tuple[str, str, int]]:
+    name, _, only = name.partition(":")
     entry = Course.built_in().entry(name)
     exercise, hurried = entry.load(), entry.load()
     for task in hurried.tasks:
         task.seconds /= 10
+    chosen = [answer for answer in answers(entry) if answer.kind != "stub"]
+    if only:
+        chosen = [replace(answer, task=only) for answer in chosen if answer.task in (None, only)]
     with Launcher(SCIENTIFIC_STACK) as launcher:
         return [
             (outcome(answer, task), f"{answer.label} ({task.name})", seed)
-            for answer in answers(entry)
-            if answer.kind != "stub"
+            for answer in chosen
             for seed in seeds
             for task in grade_answer(
                 entry, exercise if answer.kind == "mistake" else hurried, answer, launcher, seed

@@ -1,0 +1,1 @@
+"""Timings and measured rates. Tests hold no timings."""

@@ -1,0 +1,1 @@
+"""Races of the reference library against its peers, at equal accuracy."""
