@@ -6,6 +6,7 @@ Choose the comparison by what the student's result is:
 |--------------------------------------|----------------------------------------|
 | a formula                            | `close`                                |
 | an optimum                           | `near_optimum` or `reaches_maximum`    |
+| good to a precision that is stated   | `good_to`                              |
 | random draws                         | `follows`, `happens_at_rate`, `alike`  |
 | a Markov chain                       | `stationary`                           |
 | a noisy estimate with no exact null  | `within_noise`                         |
@@ -19,6 +20,7 @@ from grader.checks.estimates import within_noise
 from grader.checks.exercise import Check, Exercise, Rng, Student, Task, described, draw_until
 from grader.checks.formulas import close
 from grader.checks.optima import near_optimum, reaches_maximum
+from grader.checks.precision import good_to
 from grader.checks.values import Array, numbers, parts
 
 __all__ = [
@@ -36,6 +38,7 @@ __all__ = [
     "described",
     "draw_until",
     "follows",
+    "good_to",
     "happens_at_rate",
     "holds",
     "near_optimum",
