@@ -171,7 +171,7 @@ if __name__ == "__main__":
     figure, (left, middle, right) = plt.subplots(1, 3, figsize=(14, 4.2), layout="constrained")
     left.set(xlabel="reconstructed mass (GeV)", ylabel="density", title="The toy, in a mass window")
     middle.set(xlabel="top mass (GeV)", ylabel="l − min", title="2,000 events, templates of 5,000")
-    right.set(xlabel="pull", ylabel="pseudo-experiments", title="300 events each")
+    right.set(xlabel="pull", ylabel="pseudo-experiments", title="500 events each")
     try:
         events = selected(2000, true_mass, rng)
         templates = [selected(5000, mass, rng) for mass in masses]
@@ -190,9 +190,9 @@ if __name__ == "__main__":
         middle.axvline(true_mass, color="k", ls="--", label="truth")
         middle.legend(loc="upper center", framealpha=1)
 
-        wide = np.linspace(162.5, 182.5, 5)
-        for size, h in ((1000, 5.0), (100, 5.0), (1000, 15.0)):
-            fits = pseudo_experiments(selected, wide, true_mass, size, 300, h, 100, rng)
+        wide = np.linspace(160.5, 184.5, 5)
+        for size, h in ((1000, 6.0), (200, 6.0), (1000, 15.0)):
+            fits = pseudo_experiments(selected, wide, true_mass, size, 500, h, 60, rng)
             bias, _, width = pull_summary(*fits, true_mass)
             label = f"template {size}, h = {h:g}: bias {bias:+.1f} GeV, width {width:.1f}"
             pulls = (fits[0] - true_mass) / fits[1]

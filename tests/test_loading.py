@@ -55,6 +55,39 @@ def test_data_beside_the_file_is_found_and_main_is_not_run(toy):
     assert toy.grade(top, double="return TWO * x").passed
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "with open('results.txt', 'w') as file:\n    while True: pass",
+        "np.savetxt('results.txt', [3]); assert np.loadtxt('results.txt') == 3",
+        "print(4, file=open('results.txt', 'a')); assert np.loadtxt('results.txt').sum() == 6",
+        "import pathlib; pathlib.Path(__file__).with_name('results.txt').write_bytes(b'')",
+        "import os; os.remove('results.txt')",
+        "import os; open('new.txt', 'w').close(); os.replace('new.txt', 'results.txt')",
+        "import os; os.open('results.txt', os.O_WRONLY | os.O_TRUNC)",
+        "import shutil; shutil.rmtree('.')",
+    ],
+)
+def test_grading_never_damages_a_students_files(toy_both_ways, statement):
+    results = toy_both_ways.file.with_name("results.txt")
+    results.write_text("2\n")
+    result = toy_both_ways.grade(statement, only=["double"])
+    assert results.read_text() == "2\n"
+    assert result.passed
+    assert not any("Assertion" in note.failure.message for note in result.notes)
+
+
+def test_a_function_may_keep_a_log_and_use_temporary_files(toy):
+    body = """
+        import tempfile
+        with tempfile.TemporaryDirectory() as folder, open("log.txt", "w") as log:
+            np.save(f"{folder}/x.npy", x), np.savez("arrays.npz", x), log.write("called")
+            return np.load(f"{folder}/x.npy") + np.load("arrays.npz")["arr_0"]
+    """
+    assert toy.grade(double=body).passed
+    assert toy.grade(double=body, seed=1).passed
+
+
 def test_future_imports_and_dataclasses_work(toy):
     text = "from __future__ import annotations\n" + toy_answer(
         "import dataclasses\n@dataclasses.dataclass\nclass Point:\n    x: Undefined"

@@ -16,8 +16,7 @@ import sys
 import cloudpickle
 import psutil
 
-from grader.worker import family
-from grader.worker.session import Session
+from grader.worker import family, files
 from grader.worker.wire import Channel, pack_reply
 
 
@@ -25,7 +24,8 @@ def main(*preload: str) -> None:
     # Move the channel and the crash log out of the way of anything that student code prints.
     requests, replies, log = os.dup(0), os.dup(1), os.dup(2)
     family.adopt_orphans()
-    for module in preload:
+    files.redirect_writes()
+    for module in ("grader.worker.session", *preload):
         importlib.import_module(module)
     family.silence_standard_streams()
     if sys.platform != "win32":
@@ -42,6 +42,8 @@ def main(*preload: str) -> None:
 
 
 def serve(channel: Channel, log: int) -> None:
+    from grader.worker.session import Session  # loads numpy, so only after `redirect_writes`
+
     session, pid = Session(log), os.getpid()
     faulthandler.enable(log)
     channel.send(pack_reply({"pid": pid}))

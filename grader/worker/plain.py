@@ -10,6 +10,7 @@ from grader.worker.wire import pack_array
 
 MAX_VALUES = 5_000_000
 MAX_DEPTH = 50
+MAX_TEXT = 200  # text is only ever shown
 
 
 class Flattener:
@@ -25,8 +26,7 @@ class Flattener:
         if depth > MAX_DEPTH:
             raise Refusal("unsendable", f"a value nested more than {MAX_DEPTH} deep")
         if isinstance(value, str):
-            self._spend(len(value))
-            return str(value)
+            return str(value)[:MAX_TEXT]
         if isinstance(value, int):
             return int(value) if abs(value) < 2**63 else float(value)
         if isinstance(value, Mapping):

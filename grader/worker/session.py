@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import numpy.random.bit_generator
 
-from grader.worker import guards
+from grader.worker import files, guards
 from grader.worker.console import Console
 from grader.worker.plain import Flattener
 from grader.worker.refusal import Refusal
@@ -43,6 +43,7 @@ class Session:
         warnings.simplefilter("ignore")
         self._console.install()
         guards.keep_windows_closed()
+        files.refuse_damage()
         guards.hide_answers()
         _seed_everything(seed)
         return {}
