@@ -55,8 +55,8 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     elif event == "os.truncate" or (event == "os.remove" and arguments[1] == -1):
         _about_to_write(_resolved(arguments[0]))
     elif event == "shutil.rmtree":
-        for path in Path(os.fsdecode(arguments[0])).rglob("*"):
-            _about_to_write(_resolved(path))
+        for inner in Path(os.fsdecode(arguments[0])).rglob("*"):
+            _about_to_write(_resolved(inner))
 
 
 def _about_to_write(path: str) -> None:
