@@ -166,3 +166,87 @@ def verify(ctx: click.Context, exercises: list[str], seeds: int, write_stubs: bo
             for problem in proof.problems:
                 click.echo("  - " + textwrap.indent(printable(problem), "      ").lstrip())
     ctx.exit(0 if all_proved else EXIT_NOT_PASSED)
+
+
+@main.command("class")
+@click.argument("submissions", required=False, type=click.Path(path_type=Path, exists=True))
+@click.option(
+    "--out",
+    required=True,
+    metavar="DIR",
+    type=click.Path(path_type=Path, file_okay=False),
+    help="Where the results go.",
+)
+@click.option(
+    "--exercise",
+    "exercises",
+    multiple=True,
+    metavar="NAME",
+    help="Grade only this one. May be repeated.",
+)
+@click.option(
+    "--gradebook",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="A Canvas gradebook or Moodle worksheet to fill in.",
+)
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="TITLE[=A+B]",
+    help="Its column for the total, or for these exercises.",
+)
+@click.option("--seed", type=int, help="Use this seed, not the class's secret one.")
+@click.option("--jobs", type=click.IntRange(1, 256), metavar="N", help="Students to grade at once.")
+@click.option(
+    "--sample",
+    type=click.IntRange(1, 20_000),
+    is_flag=False,
+    flag_value=30,
+    metavar="[N]",
+    help="Make up a class of N (30) and grade that.",
+)
+@click.option("--unconfined", is_flag=True, help="Let student code run with all your rights.")
+@click.pass_context
+def grade_class(
+    ctx: click.Context, /, submissions: Path | None, out: Path, sample: int | None, **options: Any
+) -> None:
+    """Grade a class: folders, or a Canvas or Moodle zip."""
+    from grader.classroom import command
+
+    course = Course.built_in()
+    if (submissions is None) == (sample is None):
+        raise click.UsageError("Give either SUBMISSIONS or --sample.")
+    if submissions is None:
+        from grader.classroom.sample import write_sample
+
+        submissions, names = (
+            out / "sample",
+            options["exercises"] or course.settings["demo"]["class"],
+        )
+        write_sample(submissions, [course.entry(name) for name in names], sample or 0)
+    outcome = command.grade_class(course, submissions, out, command.Options(**options))
+    click.echo(printable(outcome.describe(out)))
+    if outcome.has_fault:
+        ctx.exit(EXIT_GRADER_FAULT)
+    ctx.exit(0 if outcome.is_complete else EXIT_NOT_PASSED)
+
+
+@main.command()
+@click.argument("exercises", nargs=-1, metavar="[EXERCISE]...")
+@click.option(
+    "--out",
+    default="autograder.zip",
+    show_default=True,
+    type=click.Path(path_type=Path, dir_okay=False),
+)
+def gradescope(exercises: list[str], out: Path) -> None:
+    """Build a Gradescope autograder for these exercises."""
+    from grader.gradescope.bundle import write_bundle
+
+    course = Course.built_in()
+    entries = [course.entry(name) for name in exercises or course.entries]
+    points = write_bundle(out, entries)
+    click.echo(
+        f"Wrote {printable(str(out))}. Upload it, and set the autograder's points to {points:g}."
+    )

@@ -50,8 +50,8 @@ class Entry:
         }
         return (ast.get_docstring(module) or self.name).splitlines()[0].rstrip("."), tasks
 
-    def load(self) -> "Exercise":
-        """Run the topic file."""
+    def load(self, *, remember: bool = False) -> "Exercise":
+        """Run the topic file. `remember` pays when many submissions are graded on one seed."""
         import cloudpickle
 
         spec = importlib.util.spec_from_file_location(f"_topic_{self.topic.stem}", self.topic)
@@ -62,6 +62,10 @@ class Entry:
         # Functions handed to a student travel by value, since a worker may import neither of these.
         for module in filter(None, (topic, sys.modules.get("reference"))):
             cloudpickle.register_pickle_by_value(module)
+        if remember:
+            from grader.memo import remember_reference
+
+            remember_reference(topic)
         exercise: Exercise = topic.exercise
         if [task.name for task in exercise.tasks] != list(self.parameters):
             raise GraderError(f"The tasks of {self.topic} are not those of {self.stub}.")
@@ -103,5 +107,6 @@ def no_such(kind: str, name: str, known: Collection[str]) -> str:
     typed = Path(name).stem.lower()
     starting = [other for other in known if typed and other.startswith(typed)]
     nearest = starting or difflib.get_close_matches(typed, known, n=1, cutoff=0.5)
-    hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(known)}."
+    choices = ", ".join(known) if len(known) <= 30 else f"{len(known)} others"
+    hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {choices}."
     return f"There is no {kind} {name!r}. {hint}"

@@ -11,7 +11,7 @@ from grader.checks import Check, Comparison, Exercise, Task
 from grader.checks.staging import CERTAIN, EXERCISE_BUDGET, Stage, stages
 from grader.course import Entry
 from grader.errors import GraderError
-from grader.results import CheckResult, Failure, NotPassed, Result, TaskResult
+from grader.results import CheckResult, Failure, NotPassed, Result, Sketch, TaskResult
 from grader.seeds import derive
 from grader.student import Calls, RemoteStudent
 from grader.submission import Submission
@@ -26,6 +26,7 @@ class Grading:
     submission: Submission
     seed: int
     budget: float = EXERCISE_BUDGET
+    with_sketches: bool = False
     _verdicts: dict[str, TaskResult] = field(default_factory=dict)
 
     def result(self, only: Sequence[str] = ()) -> Result:
@@ -41,21 +42,26 @@ class Grading:
 
     def _grade(self, task: Task) -> TaskResult:
         checks, failures, start = [], list[Failure](), time.perf_counter()
+        made: list[Comparison] = []
         student = RemoteStudent(self.submission, task, self.entry.parameters[task.name])
         with contextlib.closing(student):
             for check in task.checks:
                 # Waiting out one endless loop is enough, and a stub stays a stub.
                 if failures and failures[-1].status in ("timeout", "todo"):
                     checks.append(CheckResult(check.label, "skipped", 0, check.points))
-                elif failure := self._run(task, check, student):
+                elif failure := self._run(task, check, student, made):
                     failures.append(failure)
                     checks.append(CheckResult(check.label, failure.status, 0, check.points))
                 else:
                     checks.append(CheckResult(check.label, "passed", check.points, check.points))
         lead, seconds = self._lead(failures), time.perf_counter() - start
-        return TaskResult(task.name, tuple(checks), lead, tuple(task.hints), seconds=seconds)
+        sketch = _worst_sketch(made) if self.with_sketches else None
+        hints = tuple(task.hints)
+        return TaskResult(task.name, tuple(checks), lead, hints, sketch=sketch, seconds=seconds)
 
-    def _run(self, task: Task, check: Check, student: RemoteStudent) -> Failure | None:
+    def _run(
+        self, task: Task, check: Check, student: RemoteStudent, made: list[Comparison]
+    ) -> Failure | None:
         plan = stages(self.budget / self.exercise.random_checks) if check.size else [CERTAIN]
         for stage in plan:
             stream = (self.entry.name, task.name, check.name, stage.number)
@@ -63,7 +69,7 @@ class Grading:
             rng = np.random.default_rng(derive(self.seed, *stream, "data"))
             try:
                 with np.errstate(all="ignore"):  # wrong answers overflow in all sorts of ways
-                    p, failures = _run_stage(check, stage, student, rng)
+                    p, failures = _run_stage(check, stage, student, rng, made)
             except NotPassed as early:
                 if early.failure.status == "todo":
                     return early.failure
@@ -94,14 +100,19 @@ class Grading:
 
 
 def _run_stage(
-    check: Check, stage: Stage, student: RemoteStudent, rng: np.random.Generator
+    check: Check,
+    stage: Stage,
+    student: RemoteStudent,
+    rng: np.random.Generator,
+    made: list[Comparison],
 ) -> tuple[float, list[Failure]]:
-    """The stage's p-value, and the comparisons that fail it, worst first."""
+    """The stage's p-value, and the comparisons that fail it, worst first. Adds to `made`."""
     sizes = [check.size * stage.scale] if check.size else []
     tests: list[tuple[Comparison, Calls]] = []
     compared = False
     for comparison in check.function(student, rng, *sizes):
         compared = True
+        made.append(comparison)
         if np.isnan(comparison.p):
             raise GraderError(f"The check {check.name} computed a p-value of NaN.")
         if comparison.rate == "certain":
@@ -130,6 +141,13 @@ def _failure(comparison: Comparison, calls: Calls, level: float) -> Failure:
     return calls.shown_in(
         comparison.failure(level), index if rows == len(calls.arguments) else None
     )
+
+
+def _worst_sketch(made: list[Comparison]) -> Sketch | None:
+    """A picture of the worst comparison that has one, or else of the first."""
+    ordered = sorted(made, key=lambda comparison: min(comparison.p, 1e-4))
+    with np.errstate(all="ignore"):
+        return next(filter(None, (comparison.sketch() for comparison in ordered)), None)
 
 
 def _most_telling(failures: list[Failure]) -> Failure | None:

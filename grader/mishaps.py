@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from grader.processes.handle import WorkerLostError
-from grader.processes.meter import MAX_MEMORY_BYTES
 from grader.results import Failure, Status
 from grader.source import BrokenBlock, Source
 from grader.worker.wire import FLOOD_MARK
@@ -69,9 +68,11 @@ _WORDING: dict[str, tuple[Status, str, str]] = {
     ),
     "memory": (
         "error",
-        f"Your code was stopped for using over {MAX_MEMORY_BYTES // 2**30} GB of memory.",
+        "Your code was stopped for using too much memory.",
         _MEMORY_ADVICE,
     ),
+    "threads": ("error", "Your code was stopped for starting too many threads.", ""),
+    "disk": ("error", "Your code was stopped for writing too many or too large files.", ""),
     "crash": ("error", "Your code crashed Python ({}).", ""),
     "died": (
         "error",
@@ -90,6 +91,13 @@ class Frame:
     function: str
     text: str
 
+    def place(self, source: Source) -> str:
+        is_own = self.file == source.path.name and 0 < self.line <= len(source.lines)
+        return source.place(self.line) if is_own else f"line {self.line}"
+
+    def shown(self, source: Source) -> str:
+        return f"{self.file}, {self.place(source)}: {self.text}"
+
 
 @dataclass(frozen=True)
 class Mishap:
@@ -101,12 +109,12 @@ class Mishap:
     def from_reply(cls, reply: dict[str, Any]) -> "Mishap":
         try:
             frames = tuple(
-                Frame(str(file), int(line), str(function), str(text))
-                for file, line, function, text in reply["frames"]
+                Frame(str(file)[:200], int(line), str(function), str(text)[:200])
+                for file, line, function, text in reply["frames"][-SHOWN_FRAMES:]
             )
             if reply["cause"] in _WORDING:
-                return cls(reply["cause"], str(reply["detail"]), frames)
-        except (KeyError, TypeError, ValueError):
+                return cls(reply["cause"], str(reply["detail"])[:600], frames)
+        except (KeyError, TypeError, ValueError, OverflowError, IndexError):
             pass
         return cls("garbled")
 
@@ -118,11 +126,11 @@ class Mishap:
         frames = tuple(
             Frame(source.path.name, int(line), function, source.lines[int(line) - 1].strip()[:200])
             for line, function in reversed(dict.fromkeys(places))
-            if int(line) <= len(source.lines)
+            if len(line) < 9 and 0 < int(line) <= len(source.lines)
         )
         fatal = re.search(r"(?:Fatal Python error|Windows fatal exception): (.*)", lost.log)
         if lost.cause == "died" and fatal:
-            return cls("crash", fatal[1].strip().lower(), frames)
+            return cls("crash", fatal[1].strip().lower()[:100], frames)
         cause = "flood" if lost.cause == "time" and FLOOD_MARK in lost.log else lost.cause
         return cls(cause, f"{seconds:.2g}" if seconds < 10 else f"{seconds:.0f}", frames)
 
@@ -132,37 +140,35 @@ class Mishap:
         match = re.match(r"NameError: name '(\w+)'", self.detail)
         return match[1] if match and self.cause == "NameError" else None
 
-    def failure(self) -> Failure:
+    def failure(self, source: Source) -> Failure:
         status, symptom, advice = _WORDING[self.cause]
         return Failure(
             status=status,
             problem=symptom.format(self.detail),
             advice=advice,
             mistake=_NAMED_CAUSES.get(self.cause),
-            lines=tuple(
-                f"{frame.file}, line {frame.line}: {frame.text}"
-                for frame in self.frames[-SHOWN_FRAMES:]
-            ),
+            # A comprehension has a frame of its own, on the same line.
+            lines=tuple(dict.fromkeys(each.shown(source) for each in self.frames[-SHOWN_FRAMES:])),
         )
 
     def top_level_failure(self, source: Source, line: int) -> Failure:
-        failure = self.failure()
+        failure = self.failure(source)
         if failure.status == "timeout":
             advice = 'Move long runs under `if __name__ == "__main__":`, which grading skips.'
             failure = replace(failure, advice=advice)
-        place = f"{source.path.name}, line {line}: {source.lines[line - 1].strip()[:200]}"
+        place = f"{source.path.name}, {source.place(line)}: {source.lines[line - 1].strip()[:200]}"
         return replace(failure, lines=tuple(dict.fromkeys([place, *failure.lines])))
 
 
 def syntax_failure(source: Source, block: BrokenBlock) -> Failure:
     text = source.lines[block.line - 1]
-    place = f"{source.path.name}, line {block.line}: "
+    place = f"{source.path.name}, {source.place(block.line)}: "
     indent = len(text) - len(text.lstrip())
     shown = text.strip()[:200]
     caret = " " * (len(place) + min(max(block.column - 1 - indent, 0), len(shown))) + "^"
     return Failure(
         status="error",
-        problem=f"SyntaxError on line {block.line}: {block.reason}",
+        problem=f"SyntaxError on {source.place(block.line)}: {block.reason}",
         advice="This line is not in UTF-8. Save the file as UTF-8." if "\ufffd" in text else "",
         lines=(place + shown, caret),
     )

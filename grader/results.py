@@ -62,6 +62,18 @@ class CheckResult:
 
 
 @dataclass(frozen=True)
+class Sketch:
+    """A student's result and the expected one, as numbers to draw."""
+
+    kind: Literal["curve", "points", "histogram"]
+    x_label: str
+    y_label: str
+    x: tuple[float, ...]
+    expected: tuple[float, ...]
+    observed: tuple[float, ...]
+
+
+@dataclass(frozen=True)
 class TaskResult:
     """A task has one failure however many of its checks fail: one cause gives one message."""
 
@@ -71,6 +83,7 @@ class TaskResult:
     hints: tuple[str, ...] = ()
     blocked_by: str | None = None
     repeat: str = ""
+    sketch: Sketch | None = None
     seconds: float = field(default=0.0, compare=False)
 
     @property
@@ -99,6 +112,8 @@ class Note:
     """A part of the file, outside the graded calls, that could not be run."""
 
     line: int
+    place: str
+    """The line as a person would look for it: "line 7", or "cell 3, line 2"."""
     failure: Failure
     is_syntax_error: bool = False
 

@@ -3,20 +3,25 @@
 import __future__
 
 import ast
+import bisect
 import dis
 import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from itertools import accumulate, count
+from pathlib import Path, PurePath
 from types import CodeType
 
 import webencodings
 
+from grader import notebook
 from grader.errors import InputError
 
-MAX_FILE_BYTES = 1_000_000
+MAX_CODE_BYTES = 1_000_000
+MAX_NOTEBOOK_BYTES = 50_000_000
+MAX_CELLS = 1_000
 MAX_STATEMENTS = 5_000
 MAX_SYNTAX_ERRORS = 10
 
@@ -26,9 +31,16 @@ _DEFINES = re.compile(r"^(?:def\s+|class\s+|(?=\w+\s*=))(\w+)", re.MULTILINE)
 
 @dataclass(frozen=True, eq=False)
 class Statement:
-    line: int
+    node: ast.stmt
     code: CodeType
-    is_definition: bool
+
+    @property
+    def line(self) -> int:
+        return self.node.lineno
+
+    @property
+    def is_definition(self) -> bool:
+        return isinstance(self.node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
 
     @cached_property
     def uses(self) -> set[str]:
@@ -50,29 +62,41 @@ class BrokenBlock:
 
 
 class Source:
-    def __init__(self, path: Path, text: str) -> None:
+    """A script, or the code cells of a notebook one after another."""
+
+    def __init__(self, path: Path, *cells: str) -> None:
         self.path = path.absolute()
-        self.text = re.sub(r"\r\n?", "\n", text)
-        self.lines = self.text.split("\n")
+        cell_lines = [re.split(r"\r\n?|\n", cell) for cell in cells]
+        self.lines = [line for lines in cell_lines for line in lines]
+        self.cells = ["\n".join(lines) for lines in cell_lines]
+        self.text = "\n".join(self.lines)
+        self._cell_starts = [0, *accumulate(map(len, cell_lines))]
+        self.statements: list[Statement] = []
         self.broken: list[BrokenBlock] = []
+        self._future_flags = 0
         with warnings.catch_warnings(action="ignore"):  # such as "\s" in a LaTeX label
-            self.statements = self._compile_what_parses()
+            for start, lines in zip(self._cell_starts, cell_lines, strict=False):
+                self.statements += self._compile_what_parses(lines, start)
 
     @classmethod
     def read(cls, path: Path) -> "Source":
-        if path.suffix.lower() == ".ipynb":
-            raise InputError(f"{path} is a notebook. Export it as a .py script and grade that.")
         if not path.is_file():
             raise InputError(f"{path} is a folder." if path.is_dir() else f"There is no {path}.")
         try:
-            if path.stat().st_size > MAX_FILE_BYTES:
-                raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes.")
-            text, _ = webencodings.decode(path.read_bytes(), "utf-8")
+            with path.open("rb") as file:
+                return cls.decode(path, file.read(MAX_NOTEBOOK_BYTES + 1))
         except OSError as error:
             raise InputError(f"{path} cannot be read: {error.strerror}.") from error
-        if "\0" in text:
-            raise InputError(f"{path} is not plain text. Save it as a Python file, in UTF-8.")
-        return cls(path, text)
+
+    @classmethod
+    def decode(cls, path: Path, contents: bytes) -> "Source":
+        return cls(path, *read_cells(path, contents))
+
+    def place(self, line: int) -> str:
+        if not _is_notebook(self.path):
+            return f"line {line}"
+        cell = bisect.bisect_left(self._cell_starts, line)
+        return f"cell {cell}, line {line - self._cell_starts[cell - 1]}"
 
     def names_needed_by(self, names: Iterable[str]) -> set[str]:
         """These names, the global names that their definitions use, and so on."""
@@ -88,37 +112,59 @@ class Source:
                 pending += (used for each in definitions.get(name, []) for used in each.uses)
         return needed
 
-    def _compile_what_parses(self) -> list[Statement]:
+    def _compile_what_parses(self, lines: list[str], start: int) -> list[Statement]:
         """Blank out each block with a syntax error, so that it costs only what it defines."""
-        lines = list(self.lines)
-        while True:
+        for errors in count():
             try:
-                return self._compile("\n".join(lines))
+                return self._compile("\n".join(lines), start)
             except (RecursionError, MemoryError):
                 raise InputError(f"{self.path.name} is nested too deeply for Python.") from None
             except SyntaxError as error:
-                line = min(error.lineno or 1, len(lines))
+                line = min(max((error.lineno or 1) - start, 1), len(lines))
                 # After a missing quote, strings and code swap places: nothing can be trusted.
-                hopeless = "triple-quoted" in error.msg or len(self.broken) >= MAX_SYNTAX_ERRORS
+                hopeless = "triple-quoted" in error.msg or errors >= MAX_SYNTAX_ERRORS
                 if empty_block := re.search(r"indented block after .* on line (\d+)", error.msg):
-                    line = int(empty_block[1])
+                    line = int(empty_block[1]) - start
                 block = slice(0, len(lines)) if hopeless else _block_around(lines, line - 1)
                 defines = frozenset(_DEFINES.findall("\n".join(lines[block])))
-                self.broken.append(BrokenBlock(line, error.offset or 1, error.msg, defines))
+                self.broken.append(BrokenBlock(start + line, error.offset or 1, error.msg, defines))
                 lines[block] = [""] * len(lines[block])
+        raise AssertionError("an empty cell always compiles")
 
-    def _compile(self, text: str) -> list[Statement]:
-        filename = str(self.path)
-        nodes = ast.parse(text, "<submission>").body
-        if len(nodes) > MAX_STATEMENTS:
+    def _compile(self, text: str, start: int) -> list[Statement]:
+        nodes = ast.parse("\n" * start + text, "<submission>").body
+        if len(self.statements) + len(nodes) > MAX_STATEMENTS:
             raise InputError(f"{self.path.name} has over {MAX_STATEMENTS:,} top-level statements.")
-        statements, flags = [], 0
+        statements = []
         for node in nodes:
-            code = compile(ast.Module([node], []), filename, "exec", flags, dont_inherit=True)
-            flags |= code.co_flags & __future__.annotations.compiler_flag
-            definitions = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef
-            statements.append(Statement(node.lineno, code, isinstance(node, definitions)))
+            module = ast.Module([node], [])
+            code = compile(module, str(self.path), "exec", self._future_flags, dont_inherit=True)
+            self._future_flags |= code.co_flags & __future__.annotations.compiler_flag
+            statements.append(Statement(node, code))
         return statements
+
+
+def read_cells(path: PurePath, contents: bytes) -> list[str]:
+    """The code in a file: one piece for a script, and one for each code cell of a notebook."""
+    limit = MAX_NOTEBOOK_BYTES if _is_notebook(path) else MAX_CODE_BYTES
+    if len(contents) > limit:
+        raise InputError(f"{path.name} is over the limit of {limit:,} bytes.")
+    text, _ = webencodings.decode(contents, "utf-8")
+    try:
+        cells = notebook.code_cells(text) if _is_notebook(path) else [text]
+    except ValueError as error:
+        raise InputError(f"{path.name} is not a notebook that can be read: {error}.") from None
+    if len(cells) > MAX_CELLS or sum(map(len, cells)) > MAX_CODE_BYTES:
+        limits = f"{MAX_CELLS:,} code cells or {MAX_CODE_BYTES:,} characters of code"
+        raise InputError(f"{path.name} is over the limit of {limits}.")
+    if any("\0" in cell for cell in cells):
+        raise InputError(f"{path.name} is not plain text. Save it as a Python file, in UTF-8.")
+    # JSON can spell half a character, which Python cannot compile.
+    return [cell.encode(errors="replace").decode() for cell in cells]
+
+
+def _is_notebook(path: PurePath) -> bool:
+    return path.suffix.lower() == ".ipynb"
 
 
 def _block_around(lines: list[str], index: int) -> slice:

@@ -89,7 +89,7 @@ class RemoteStudent:
         except WorkerLostError as lost:
             self.close()
             mishap = Mishap.from_loss(lost, self._submission.source, self._seconds)
-            raise NotPassed(mishap.failure()) from None
+            raise NotPassed(mishap.failure(self._submission.source)) from None
         self.latest = replace(self.latest, printed=str(reply.get("printed", ""))[:1000])
         values, index = reply.get("values"), reply.get("index")
         if isinstance(values, list) and len(values) == len(arguments):
@@ -109,20 +109,22 @@ class RemoteStudent:
         raise NotPassed(Failure(status="todo", problem=f"The file defines no function `{name}`."))
 
     def _explain(self, mishap: Mishap) -> Failure:
-        frames, parameters = mishap.frames, self.latest.parameters
+        frames, parameters, source = mishap.frames, self.latest.parameters, self._submission.source
         if mishap.cause == "NotImplementedError" and len(frames) == 1:
-            problem = f"Not written yet: line {frames[0].line} raises NotImplementedError."
+            problem = f"Not written yet: {frames[0].place(source)} raises NotImplementedError."
             return Failure(status="todo", problem=problem)
         if mishap.cause == "changed":
             by_position = {str(position): name for position, name in enumerate(parameters)}
             mishap = replace(mishap, detail=by_position.get(mishap.detail, "?"))
         if note := self._submission.why_undefined(mishap.missing_name):
             advice = (
-                f"`{mishap.missing_name}` is missing because line {note.line} could not run: "
+                f"`{mishap.missing_name}` is missing because {note.place} could not run: "
                 f"{note.failure.problem}"
             )
-            return replace(mishap.failure(), advice=advice)
-        return mishap.failure()
+            return replace(mishap.failure(source), advice=advice)
+        if self._submission.is_confined and mishap.detail.startswith("PermissionError"):
+            return replace(mishap.failure(source), advice=_CONFINED)
+        return mishap.failure(source)
 
     def close(self) -> None:
         if self._worker:
@@ -138,6 +140,7 @@ def _equal(first: Any, second: Any) -> bool:
     return isinstance(first, float | int) and isinstance(second, float | int) and first == second
 
 
+_CONFINED = "Graded code may use only the files handed in, no network, and no other process."
 _RETURNED_NONE = Failure(
     problem="Your function returned None.",
     mistake="none",

@@ -31,7 +31,8 @@ class Submission:
         self._finished: set[Statement] = set()
         self._experiment_seconds = EXPERIMENT_SECONDS
         for block in source.broken:
-            note = Note(block.line, syntax_failure(source, block), is_syntax_error=True)
+            failure = syntax_failure(source, block)
+            note = Note(block.line, source.place(block.line), failure, is_syntax_error=True)
             self._notes[block.line] = note
             self._undefined |= dict.fromkeys(block.defines, note)
         self._loaded: Worker | None = self._load()
@@ -40,6 +41,10 @@ class Submission:
     def notes(self) -> tuple[Note, ...]:
         return tuple(note for _, note in sorted(self._notes.items()))
 
+    @property
+    def is_confined(self) -> bool:
+        return self._launcher.is_confined
+
     def why_undefined(self, name: str | None) -> Note | None:
         """The statement that would have defined `name`, had it run."""
         return self._undefined.get(name) if name else None
@@ -47,7 +52,7 @@ class Submission:
     def fresh_worker(self) -> Worker:
         """A process with the file loaded, in which no task has run."""
         loaded, self._loaded = self._loaded, None
-        if not self._launcher.can_fork:
+        if not self._launcher.can_fork or self.is_confined:  # a confined worker may not fork
             return loaded or self._load()
         self._loaded = loaded or self._load()
         try:
@@ -104,7 +109,8 @@ class Submission:
         # A NameError that follows from an earlier failure is no news.
         note = self.why_undefined(mishap.missing_name)
         if note is None:
-            note = Note(statement.line, mishap.top_level_failure(self.source, statement.line))
+            failure = mishap.top_level_failure(self.source, statement.line)
+            note = Note(statement.line, self.source.place(statement.line), failure)
             self._notes.setdefault(statement.line, note)
         self._undefined |= dict.fromkeys(statement.defines, note)
 

@@ -1,9 +1,12 @@
 """A tiny course of its own for testing the engine, and a way to run the real command."""
 
+import io
+import json
 import os
 import subprocess
 import sys
 import textwrap
+import zipfile
 
 import pytest
 from hypothesis import settings
@@ -94,6 +97,26 @@ def toy_answer(top="", **bodies):
     return text
 
 
+def notebook(*cells):
+    code = [{"cell_type": "code", "source": cell.splitlines(keepends=True)} for cell in cells]
+    return json.dumps({"cells": [{"cell_type": "markdown", "source": "def no(:"}, *code]})
+
+
+def write_tree(folder, files):
+    for name, contents in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+    return folder
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, contents in files.items():
+            archive.writestr(name, contents)
+    return buffer.getvalue()
+
+
 class Toy:
     def __init__(self, folder, launcher):
         self.launcher = launcher
@@ -106,8 +129,12 @@ class Toy:
         self.file.parent.mkdir()
 
     @property
+    def course(self):
+        return Course(*self.folders)
+
+    @property
     def entry(self):
-        return Course(*self.folders).entry("toy")
+        return self.course.entry("toy")
 
     def grade(self, top="", *, seed=0, only=(), **bodies):
         return self.grade_bytes(toy_answer(top, **bodies).encode(), seed, only)

@@ -70,7 +70,6 @@ def test_two_workspaces_are_not_guessed_between(grade):
         (["kde"], "grade init course"),
         (["kde", "absent.py"], "There is no absent.py"),
         (["kde", "."], "is a folder"),
-        (["kde", "work.ipynb"], "notebook"),
         (["kde", "--task", "gausian_kde"], "Did you mean 'gaussian_kde'?"),
         (["kde", "--seed", "x"], "--seed"),
         (["init", f"{__file__}/inside"], "Cannot make a workspace"),

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from grader.processes.meter import Limits
+
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals or fork")
 
 MISBEHAVIOUR = {
@@ -57,9 +59,9 @@ def test_costs_only_its_task_and_names_the_cause(toy_both_ways, name):
 
 
 def test_memory_that_keeps_growing(toy_both_ways, monkeypatch):
-    monkeypatch.setattr("grader.processes.meter.MAX_MEMORY_BYTES", 200 * 2**20)
+    monkeypatch.setattr(toy_both_ways.launcher, "limits", Limits(memory=200 * 2**20))
     result = toy_both_ways.grade(double="kept = []\nwhile True: kept.append(np.ones(10**6))")
-    assert_only_double_lost(result, "error", "of memory")
+    assert_only_double_lost(result, "error", "too much memory")
 
 
 @posix_only

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from grader.results import Failure
+from grader.results import Failure, Sketch
 
 Mistakes = Mapping[str, Any]
 """By name, what would be expected if the student had made that mistake.
@@ -48,6 +48,8 @@ class Comparison:
 
     row: Callable[[float], tuple[int, int] | None] = lambda level: None
     """(i, n) when the worst disagreement is in row i of n, to find its call in a batch."""
+
+    sketch: Callable[[], Sketch | None] = lambda: None
 
     def failure(self, level: float) -> Failure:
         """The failure, named if exactly one of the topic's mistakes explains it."""

@@ -1,11 +1,12 @@
 """Exact tests of random draws."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from grader.checks import pvalues
+from grader.checks import pvalues, sketches
 from grader.checks.comparison import (
     Comparison,
     Comparisons,
@@ -50,7 +51,8 @@ def follows(
             reason=f"by Kolmogorov's test, {how_rare(level)}",
         )
 
-    return Comparison(pvalues.kolmogorov_p(gap, n), describe, "exact", mistakes, agrees_with)
+    p, sketch = pvalues.kolmogorov_p(gap, n), partial(sketches.of_draws, ordered, cdf, what)
+    return Comparison(p, describe, "exact", mistakes, agrees_with, sketch=sketch)
 
 
 def happens_at_rate(
@@ -99,8 +101,11 @@ def alike(
         _rank_test(*spreads, what, ("scatter too little", "scatter too much"), "lies further out"),
         _shape_test(draws, reference, what),
     ]
+    sketch = partial(
+        sketches.of_draws, draws, lambda x: np.mean(reference <= x[:, None], axis=1), what
+    )
     for p, describe in tests:
-        yield Comparison(p, describe, "exact", mistakes, agrees_with)
+        yield Comparison(p, describe, "exact", mistakes, agrees_with, sketch=sketch)
 
 
 Test = tuple[float, Callable[[float], Failure]]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grader.checks import pvalues
+from grader.checks import pvalues, sketches
 from grader.checks.bands import Labels, excess, outside_band, worst_row
 from grader.checks.comparison import Comparison, Mistakes, evaluated, how_rare
 from grader.checks.draws import RECOGNITION_P
@@ -59,4 +59,5 @@ def within_noise(
         mistakes,
         agrees_with,
         lambda level: worst_row(values, truth, half_width(level)),
+        lambda: sketches.of_values(values, truth, Labels(what, at, names)),
     )

@@ -59,6 +59,10 @@ class Task:
     seconds: float = 10
     checks: list[Check] = field(default_factory=list)
 
+    @property
+    def max_score(self) -> float:
+        return sum(check.points for check in self.checks)
+
     def check(self, *, points: float) -> Callable[[FixedCheck], FixedCheck]:
         """Add a check `(student, rng)` of a result that the arguments determine."""
         return lambda function: self._add(function, Check(function, points))
@@ -102,6 +106,10 @@ class Exercise:
         self.mistakes |= mistakes
         self.tasks.append(Task(name, hints, [*self.forbid, *forbid], seconds))
         return self.tasks[-1]
+
+    @property
+    def max_score(self) -> float:
+        return sum(task.max_score for task in self.tasks)
 
     @property
     def random_checks(self) -> int:

@@ -1,11 +1,13 @@
 """Results that a formula determines."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from grader.checks import sketches
 from grader.checks.bands import Labels, excess, outside_band, worst_row
 from grader.checks.comparison import Comparison, Mistakes, evaluated
 from grader.checks.symptoms import with_general_mistake
@@ -50,7 +52,9 @@ def close(
     def row(_: float) -> tuple[int, int] | None:
         return worst_row(values, truth, _tolerance(truth))
 
-    return Comparison(float(agrees_with(truth)), describe, "certain", mistakes, agrees_with, row)
+    sketch = partial(sketches.of_values, values, truth, Labels(what, at, names))
+    p = float(agrees_with(truth))
+    return Comparison(p, describe, "certain", mistakes, agrees_with, row, sketch)
 
 
 def _tolerance(expected: Array) -> Array:

@@ -18,7 +18,7 @@ import cloudpickle
 import psutil
 
 from grader.errors import GraderError
-from grader.processes.meter import TICK_SECONDS, Meter
+from grader.processes.meter import TICK_SECONDS, Limits, Meter
 from grader.worker import family
 from grader.worker.wire import MAX_REPLY_BYTES, Channel, unpack_reply
 
@@ -37,8 +37,14 @@ class Worker:
     """Sends requests under limits, and treats every reply as untrusted."""
 
     def __init__(
-        self, channel: Channel, log: IO[bytes], session: int, popen: subprocess.Popen[bytes] | None
+        self,
+        channel: Channel,
+        log: IO[bytes],
+        limits: Limits,
+        session: int,
+        popen: subprocess.Popen[bytes] | None,
     ) -> None:
+        self.limits = limits
         self._channel, self._log, self._session, self._popen = channel, log, session, popen
         self._process: psutil.Process | None = None
         self._lock = threading.RLock()
@@ -52,7 +58,7 @@ class Worker:
         """A copy of this worker, in the state that it has now."""
         ours, theirs = socket.socketpair()
         log = tempfile.TemporaryFile()  # noqa: SIM115 (the new Worker closes it)
-        child = Worker(socket_channel(ours), log, self._session, popen=None)
+        child = Worker(socket_channel(ours), log, self.limits, self._session, popen=None)
 
         def send() -> None:
             assert sys.platform != "win32"
@@ -83,9 +89,13 @@ class Worker:
 
     def _exchange(self, send: Callable[[], None], seconds: float) -> dict[str, Any]:
         with self._lock:
-            meter = Meter(self._greet(), seconds)
+            meter = Meter(self._greet(), seconds, self.limits)
             try:
-                return self._wait_for_reply(send, meter.tick)
+                reply = self._wait_for_reply(send, meter.tick)
+                self.limits.check_deadline()
+                if self.limits.is_disk_full():
+                    raise WorkerLostError("disk")
+                return reply
             except WorkerLostError as lost:
                 if lost.cause != "died":
                     self._ask_where_it_is()
@@ -127,10 +137,17 @@ class Worker:
             return
         with contextlib.suppress(psutil.Error):
             family.kill_descendants(self._process)
+            sizes = [self._log_size()]
             self._process.send_signal(signal.SIGABRT)
-            deadline = time.monotonic() + 2
-            while family.is_alive(self._process) and time.monotonic() < deadline:
-                time.sleep(0.005)
+            # A confined worker cannot signal itself, so it logs the line and then carries on.
+            while family.is_alive(self._process) and len(sizes) < 200:
+                time.sleep(0.01)
+                sizes.append(self._log_size())
+                if sizes[0] < sizes[-2] == sizes[-1]:
+                    return
+
+    def _log_size(self) -> int:
+        return os.fstat(self._log.fileno()).st_size
 
     def _read_log(self) -> str:
         self._log.seek(0)

@@ -7,10 +7,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from typing import Self, cast
+from typing import Any, Self, cast
 
 from grader.errors import GraderError, InputError
-from grader.processes.handle import Worker, WorkerLostError, socket_channel
+from grader.processes.handle import START_SECONDS, Worker, WorkerLostError, socket_channel
+from grader.processes.meter import Limits
+from grader.processes.sandbox import Sandbox
+from grader.processes.scratch import Scratch
 from grader.worker.wire import Channel
 
 SCIENTIFIC_STACK = ("scipy.stats", "scipy.optimize", "scipy.interpolate", "iminuit.cost")
@@ -36,7 +39,16 @@ FIXED_VARIABLES = {
 class Launcher:
     """Hands out fresh workers. Leaving its `with` block ends any that remain."""
 
-    def __init__(self, preload: Sequence[str] = (), *, method: str | None = None) -> None:
+    def __init__(
+        self,
+        preload: Sequence[str] = (),
+        *,
+        method: str | None = None,
+        scratch: Scratch | None = None,
+    ) -> None:
+        """With a `scratch` folder, each worker finds it restored, and its size is limited."""
+        self.limits = Limits(scratch=scratch.path if scratch else None)
+        self.is_confined, self._scratch = False, scratch
         # macOS has fork, but its system libraries are not safe to use after one.
         methods = ["fork", "spawn"] if sys.platform == "linux" else ["spawn"]
         method = method or os.environ.get("STATGRADE_START_METHOD") or methods[0]
@@ -48,13 +60,29 @@ class Launcher:
     def can_fork(self) -> bool:
         return self._warm is not None
 
+    def confine(self, sandbox: Sandbox) -> list[str]:
+        """Confine every later worker. If that cannot be done, return what this system lacks."""
+        if self._warm is None or self._scratch is None:
+            return ["Linux with fork"]
+        arguments = (str(self._scratch.path), *sandbox.grants(), self.limits.memory)
+        missing: list[str] = _trusted(self._warm, "arm", *arguments)["missing"]
+        self.is_confined = not missing or (sandbox.may_fall_back and os.geteuid() == 0)
+        return [] if self.is_confined else missing
+
     def start(self) -> Worker:
+        if self._scratch:
+            self._scratch.restore()
         if self._warm is None:
-            return _start_alone()
-        try:
-            return self._warm.fork()
-        except WorkerLostError as lost:
-            raise GraderError(f"The process that starts workers ended.\n{lost.log}") from lost
+            worker = _start_alone()
+        else:
+            try:
+                worker = self._warm.fork()
+            except WorkerLostError as lost:
+                raise GraderError(f"The process that starts workers ended.\n{lost.log}") from lost
+        worker.limits = self.limits
+        if self.is_confined:
+            _trusted(worker, "confine")
+        return worker
 
     def __enter__(self) -> Self:
         return self
@@ -62,6 +90,14 @@ class Launcher:
     def __exit__(self, *error: object) -> None:
         if self._warm:
             self._warm.close(gently=True)
+
+
+def _trusted(worker: Worker, *request: Any) -> dict[str, Any]:
+    """A request to a worker that has run no student code, so that a failure is our fault."""
+    try:
+        return worker.request(*request, seconds=START_SECONDS)
+    except WorkerLostError as lost:
+        raise GraderError(f"A worker could not be confined.\n{lost.log}") from lost
 
 
 def _start_warm(preload: Sequence[str]) -> Worker:
@@ -89,4 +125,4 @@ def _start(arguments: list[str], stream: int, channel: Channel | None) -> Worker
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
     channel = channel or Channel(cast(io.FileIO, popen.stdout), cast(io.FileIO, popen.stdin))
-    return Worker(channel, log, popen.pid, popen)
+    return Worker(channel, log, Limits(), popen.pid, popen)

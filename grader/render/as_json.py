@@ -2,12 +2,17 @@
 
 import json
 from dataclasses import asdict
+from typing import Any
 
 from grader.results import SCHEMA, Result
 
 
 def render(result: Result) -> str:
-    record = {
+    return json.dumps(record(result), indent=2)
+
+
+def record(result: Result) -> dict[str, Any]:
+    return {
         "schema": SCHEMA,
         "exercise": result.exercise,
         "file": result.file,
@@ -30,4 +35,3 @@ def render(result: Result) -> str:
         ],
         "notes": [{"line": note.line, "message": note.failure.message} for note in result.notes],
     }
-    return json.dumps(record, indent=2)

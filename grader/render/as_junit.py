@@ -12,7 +12,7 @@ _ELEMENTS = {"failed": "failure", "todo": "failure", "error": "error", "timeout"
 
 def render(result: Result) -> str:
     cases = [(task.name, task.failure, task.repeat) for task in result.tasks]
-    cases += [(f"line {n.line}", n.failure, "") for n in result.notes if n.is_syntax_error]
+    cases += [(n.place, n.failure, "") for n in result.notes if n.is_syntax_error]
     counts = Counter(_ELEMENTS[failure.status] for _, failure, _ in cases if failure)
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name=result.exercise, tests=str(len(cases)))

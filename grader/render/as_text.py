@@ -32,7 +32,9 @@ def render(result: Result, *, all_hints: bool = False, alone: bool = True) -> st
         [f"{style(result.exercise, bold=True)}  {name}, seed {result.seed}", ""] if alone else []
     )
     for note in result.notes:
-        heading = f"Line {note.line} could not run. The rest of the file was graded without it."
+        heading = (
+            f"{note.place.capitalize()} could not run. The rest of the file was graded without it."
+        )
         lines += [f"{style('!', fg='yellow')} {heading}", *_failure(note.failure, []), ""]
     shown = [note.failure for note in result.notes]
     width = max(len(task.name) for task in result.tasks)

@@ -6,12 +6,14 @@ line, forks the others, and ends them all when the grader is gone.
 
 import contextlib
 import faulthandler
+import gc
 import importlib
 import io
 import os
 import signal
 import socket
 import sys
+import traceback
 
 import cloudpickle
 import psutil
@@ -27,6 +29,7 @@ def main(*preload: str) -> None:
     files.redirect_writes()
     for module in ("grader.worker.session", *preload):
         importlib.import_module(module)
+    gc.freeze()  # or each fork would copy the libraries' pages just to scan them
     family.silence_standard_streams()
     if sys.platform != "win32":
         import resource
@@ -35,6 +38,8 @@ def main(*preload: str) -> None:
     root = os.getpid()
     try:
         serve(Channel(io.FileIO(requests, "r"), io.FileIO(replies, "w")), log)
+    except Exception:
+        os.write(log, traceback.format_exc().encode())
     finally:
         if os.getpid() == root:
             family.kill_descendants(psutil.Process())

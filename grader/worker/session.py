@@ -31,12 +31,25 @@ class Session:
         self._module = ModuleType("submission")
         self._path = Path()
 
+    def arm(self, scratch: str, readable: list[str], listable: list[str], memory: int) -> Reply:
+        """In the warm process: build the confinement that its forks will enter."""
+        from grader.worker.confinement import Confinement
+
+        self._confinement = Confinement(scratch, readable, listable, memory)
+        return {"missing": self._confinement.missing}
+
+    def confine(self) -> Reply:
+        self._confinement.enter()
+        return {}
+
     def begin(self, path: str, text: str, seed: int) -> Reply:
         """Set things up as `python FILE` would, except that `__name__` is not "__main__"."""
         self._path = Path(path)
         self._module.__file__ = path
         sys.modules[self._module.__name__] = self._module
         sys.argv = [path]
+        if self._path.suffix.lower() == ".ipynb":
+            vars(self._module)["display"] = lambda *objects, **options: None
         sys.path.insert(0, str(self._path.parent))
         os.chdir(self._path.parent)
         linecache.cache[path] = (len(text), None, [f"{line}\n" for line in text.split("\n")], path)

@@ -11,6 +11,7 @@ from typing import Any
 import msgpack
 
 MAX_REPLY_BYTES = 64 * 2**20
+MAX_REPLY_ITEMS = 10_000_000
 ARRAY_TYPES = ("<f8", "<i8", "|b1")
 
 # Stands for the random generator among a call's arguments.
@@ -72,4 +73,15 @@ def pack_reply(reply: dict[str, Any]) -> bytes:
 
 
 def unpack_reply(message: bytearray) -> dict[str, Any]:
-    return dict(msgpack.unpackb(message, ext_hook=_unpack_array))
+    room = MAX_REPLY_ITEMS
+
+    def counted(container: Any) -> Any:
+        """One byte of a reply can unpack to a list of some sixty."""
+        nonlocal room
+        room -= len(container) + 1
+        if room < 0:
+            raise ValueError("the reply has too many items")
+        return container
+
+    hooks = {"ext_hook": _unpack_array, "list_hook": counted, "object_hook": counted}
+    return dict(msgpack.unpackb(message, max_array_len=MAX_REPLY_ITEMS, **hooks))

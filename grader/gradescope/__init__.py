@@ -1,0 +1,1 @@
+"""An autograder for Gradescope: building its zip, and what runs inside it."""

@@ -1,0 +1,40 @@
+"""Self-contained pages: no server, no network, and every value escaped."""
+
+from functools import cache
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from grader.render import as_svg
+from grader.render.safe import printable
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(f"{template}.html").render(values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("grader.render"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_visible,
+    )
+    environment.filters["svg"] = as_svg.render
+    environment.filters["numbered"] = _numbered
+    environment.filters["points"] = lambda score: "?" if score is None else f"{round(score, 2):g}"
+    return environment
+
+
+def _numbered(code: str) -> Markup:
+    """The items of an ordered list, one for each line."""
+    lines = str(Markup.escape(printable(code.rstrip()))).replace("\n", "</pre><li><pre>")
+    return Markup(f"<li><pre>{lines}</pre>")
+
+
+def _visible(value: Any) -> Any:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
