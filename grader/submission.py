@@ -2,7 +2,6 @@
 
 import marshal
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Self
 
 from grader.mishaps import Mishap, syntax_failure
@@ -29,6 +28,7 @@ class Submission:
         self._undefined: dict[str, Note] = {}
         self._left_out: set[Statement] = set()
         self._finished: set[Statement] = set()
+        self._needed_names: set[str] = set()
         self._experiment_seconds = EXPERIMENT_SECONDS
         for block in source.broken:
             failure = syntax_failure(source, block)
@@ -77,7 +77,8 @@ class Submission:
         """Run one statement. False means that the worker was lost, and loading starts over."""
         if statement in self._left_out:
             return True
-        if statement in self._finished or self._is_needed(statement):
+        # Working out what the tasks need takes time, so it waits until something overruns.
+        if statement.is_definition or statement in self._finished or self._is_needed(statement):
             seconds = NEEDED_SECONDS
         elif len(self._left_out) < MAX_LOSSES:
             seconds = max(self._experiment_seconds, MOMENT_SECONDS)
@@ -87,8 +88,10 @@ class Submission:
             # marshal, because cloudpickle would drop the file's name from the code.
             reply = worker.request("run", marshal.dumps(statement.code), seconds=seconds)
         except WorkerLostError as lost:
-            self._left_out.add(statement)
-            self._note(statement, Mishap.from_loss(lost, self.source, seconds))
+            self._needed_names = self._needed_names or self.source.names_needed_by(self._tasks)
+            if seconds == NEEDED_SECONDS or not self._is_needed(statement):  # else it gets its time
+                self._left_out.add(statement)
+                self._note(statement, Mishap.from_loss(lost, self.source, seconds))
             return False
         finally:
             if seconds != NEEDED_SECONDS:
@@ -99,11 +102,7 @@ class Submission:
         return True
 
     def _is_needed(self, statement: Statement) -> bool:
-        return statement.is_definition or bool(statement.defines & self._needed_names)
-
-    @cached_property
-    def _needed_names(self) -> set[str]:
-        return self.source.names_needed_by(self._tasks)
+        return bool(self._needed_names and statement.defines & self._needed_names)
 
     def _note(self, statement: Statement, mishap: Mishap) -> None:
         # A NameError that follows from an earlier failure is no news.

@@ -74,7 +74,7 @@ def read_roster(download: Path, skip: Path) -> Roster:
     unassigned = []
     for stored_as, top, below in entries:
         is_file = below is None
-        canvas = is_file and (_CANVAS_ANONYMOUS.fullmatch(top) or _CANVAS.fullmatch(top))
+        canvas = is_file and _canvas_match(top)
         if match := _MOODLE.fullmatch(top) or canvas:
             key, student = ("id", match["id"]), Handin(match["name"], match["id"])
             name = (match["file"] or "") if is_file else below
@@ -126,6 +126,10 @@ def _zip_entries(download: Path) -> list[Entry]:
     ]
 
 
+def _canvas_match(name: str) -> re.Match[str] | None:
+    return _CANVAS_ANONYMOUS.fullmatch(name) or _CANVAS.fullmatch(name)
+
+
 def _has_a_wrapper(paths: list[list[str]]) -> bool:
     """Whether someone zipped the folder of submissions, rather than its contents."""
     tops = {parts[0] for parts in paths}
@@ -134,7 +138,7 @@ def _has_a_wrapper(paths: list[list[str]]) -> bool:
     loose = [
         parts[1] for parts in paths if len(parts) == 2 and parts[1].endswith((".py", ".ipynb"))
     ]
-    return all(_CANVAS.fullmatch(name) or _MOODLE.fullmatch(name) for name in loose)
+    return all(_canvas_match(name) or _MOODLE.fullmatch(name) for name in loose)
 
 
 def _keep_latest(handin: Handin, orders: dict[str, int]) -> None:

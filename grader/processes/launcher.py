@@ -67,6 +67,7 @@ class Launcher:
         arguments = (str(self._scratch.path), *sandbox.grants(), self.limits.memory)
         missing: list[str] = _trusted(self._warm, "arm", *arguments)["missing"]
         self.is_confined = not missing or (sandbox.may_fall_back and os.geteuid() == 0)
+        self.limits.can_have_children = bool(missing)
         return [] if self.is_confined else missing
 
     def start(self) -> Worker:

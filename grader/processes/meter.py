@@ -34,6 +34,7 @@ class Limits:
     memory: int = 2**30
     scratch: Path | None = None
     deadline: float = math.inf
+    can_have_children: bool = True
     _next_look_at_disk: float = 0.0
 
     def check_deadline(self) -> None:
@@ -75,7 +76,11 @@ class Meter:
             return "died"
         cpu_before, memory, threads, sleeping = self.cpu, 0, 0, True
         with contextlib.suppress(psutil.Error):
-            for process in (self._process, *self._process.children(recursive=True)):
+            # Looking for children means reading about every process on the machine.
+            children = (
+                self._process.children(recursive=True) if self._limits.can_have_children else []
+            )
+            for process in (self._process, *children):
                 cpu = sum(process.cpu_times()[:2])
                 self.cpu += cpu - self._cpu_by_pid.get(process.pid, 0.0)
                 self._cpu_by_pid[process.pid] = cpu

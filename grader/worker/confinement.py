@@ -5,8 +5,10 @@ needs, which leaves out sockets, signals and new processes. Both are built once,
 process, so that entering them after a fork takes a fraction of a millisecond.
 """
 
+import contextlib
 import ctypes
 import errno
+import io
 import os
 import resource
 import tempfile
@@ -66,6 +68,8 @@ class Confinement:
         os.environ |= {"HOME": self._scratch, "TMPDIR": self._scratch, "MPLBACKEND": "Agg"}
         tempfile.tempdir = self._scratch
         os.chdir(self._scratch)
+        with contextlib.suppress(OSError), io.FileIO("/proc/self/oom_score_adj", "w") as priority:
+            priority.write(b"1000")  # if memory runs out, the kernel should kill this first
         for limit, value in (
             # The grader watches the memory in use. This stops a burst between two looks.
             (resource.RLIMIT_AS, psutil.Process().memory_info().vms + 2 * self._memory),

@@ -12,6 +12,8 @@ MAX_VALUES = 5_000_000
 MAX_DEPTH = 50
 MAX_TEXT = 200  # text is only ever shown
 
+_FLOAT = np.dtype("<f8")
+
 
 class Flattener:
     """Converts the results of one batch, which share one size limit."""
@@ -20,6 +22,13 @@ class Flattener:
         self._room = MAX_VALUES
 
     def plain(self, value: Any, depth: int = 0) -> Any:
+        # A random check makes thousands of calls, so the usual results take a short cut.
+        if type(value) is np.ndarray and value.dtype is _FLOAT and value.ndim:
+            self._spend(1 + value.size)
+            return pack_array(value)
+        if type(value) is list and set(map(type, value)) <= {float, np.float64}:
+            self._spend(1 + len(value))
+            return [*map(float, value)]
         self._spend(1)
         if value is None or type(value) in (float, bool):
             return value

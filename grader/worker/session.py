@@ -7,6 +7,7 @@ import random
 import sys
 import traceback
 import warnings
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -21,6 +22,8 @@ from grader.worker.refusal import Refusal
 from grader.worker.wire import RNG
 
 Reply = dict[str, Any]
+
+_MUTABLE = (np.ndarray, list)
 
 
 class Session:
@@ -82,11 +85,11 @@ class Session:
         flattener, values = Flattener(), list[Any]()
         try:
             target = getattr(self._module, function)
+            can_change = any(issubclass(kind, _MUTABLE) for kind in set(map(type, chain(*calls))))
             for arguments in calls:
-                before = _snapshot(arguments)
+                before = can_change and _snapshot(arguments)
                 value = target(*[rng if argument is RNG else argument for argument in arguments])
-                after = _snapshot(arguments)
-                if before != after:
+                if before and before != (after := _snapshot(arguments)):
                     changed = next(index for index in before if before[index] != after[index])
                     raise Refusal("changed", str(changed))
                 values.append(flattener.plain(value))
@@ -142,5 +145,5 @@ def _snapshot(arguments: tuple[Any, ...]) -> dict[int, Any]:
         if isinstance(argument, np.ndarray)
         else (len(argument), _snapshot(tuple(argument)), [*map(id, argument)])
         for index, argument in enumerate(arguments)
-        if isinstance(argument, (np.ndarray, list))
+        if isinstance(argument, _MUTABLE)
     }

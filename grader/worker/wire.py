@@ -4,6 +4,7 @@ Requests are pickles, since a worker trusts the grader. Replies are MessagePack,
 execute code, since the grader trusts no worker.
 """
 
+import functools
 import io
 import struct
 from typing import Any
@@ -57,8 +58,13 @@ class Channel:
 
 def pack_array(array: Any) -> Any:
     """A copy of an array of one of `ARRAY_TYPES`, ready to go into a reply."""
-    header = struct.pack(f"<B{array.ndim}Q", array.ndim, *array.shape)
-    return msgpack.ExtType(ARRAY_TYPES.index(array.dtype.str), header + array.tobytes())
+    type_index, header = _array_header(array.dtype, array.shape)
+    return msgpack.ExtType._make((type_index, header + array.tobytes()))
+
+
+@functools.lru_cache(64)
+def _array_header(dtype: Any, shape: tuple[int, ...]) -> tuple[int, bytes]:
+    return ARRAY_TYPES.index(dtype.str), struct.pack(f"<B{len(shape)}Q", len(shape), *shape)
 
 
 def _unpack_array(type_index: int, data: bytes) -> Any:

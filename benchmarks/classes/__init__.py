@@ -1,0 +1,1 @@
+"""Times `grade class` beside pytest and nbgrader."""
