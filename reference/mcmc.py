@@ -2,19 +2,46 @@
 
 `log_prob` takes the states of all chains, of shape (chains,) or (chains, d), and returns one number
 for each: the log of the target up to a constant, and −inf outside its support. Judge the result
-with `reference.convergence`.
+with `reference.convergence`. Use these samplers when you have a proposal in mind, and
+`reference.adaptive_mcmc` to have one found for you.
 """
 
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from reference import inputs
 from reference.inputs import Array
 
 LogProb = Callable[[Array], Array]
 Propose = Callable[[Array, np.random.Generator], Array]
+
+
+class Walkers:
+    """The current `states` of many chains, their `log_p`, and the rule by which they move."""
+
+    def __init__(self, log_prob: LogProb, starts: ArrayLike) -> None:
+        self.states = inputs.finite("starts", starts, at_least=1).copy()
+        self._log_prob = log_prob
+        self.log_p = log_values("log_prob", log_prob(self.states), len(self.states)).copy()
+        if np.isinf(self.log_p).any():
+            raise ValueError("a chain starts where log_prob is infinite")
+
+    def step(
+        self, proposals: Array, correction: Array | float = 0.0, *, rng: np.random.Generator
+    ) -> NDArray[np.bool_]:
+        """Accept or reject each proposal, in place. Return which were accepted.
+
+        `correction` is Hastings' term: the log density of the way back, less that of the way there.
+        """
+        proposed = log_values("log_prob", self._log_prob(proposals), len(self.states))
+        log_ratio = proposed - self.log_p + correction
+        # The log of a uniform number is minus an exponential one.
+        accepted = log_ratio > -rng.standard_exponential(len(proposed))
+        moved = np.flatnonzero(accepted)
+        self.states[moved], self.log_p[moved] = proposals[moved], proposed[moved]
+        return accepted
 
 
 def metropolis_hastings(
@@ -31,21 +58,16 @@ def metropolis_hastings(
     `log_proposal(to, origin)` is the log density of `propose`. A symmetric proposal needs none.
     Hastings, Biometrika 57, 97 (1970).
     """
-    states = inputs.finite("starts", starts, at_least=1).copy()
+    walkers = Walkers(log_prob, starts)
+    states = walkers.states
     chains = np.empty((inputs.count("n_steps", n_steps, at_least=1), *states.shape))
-    current = _evaluate(log_prob, states).copy()
-    if np.isinf(current).any():
-        raise ValueError("a chain starts where log_prob is infinite")
     chains[0] = states
     for step in range(1, n_steps):
         proposals = propose(states, rng)
-        proposed = _evaluate(log_prob, proposals)
-        log_ratio = proposed - current
+        correction: Array | float = 0.0
         if log_proposal:
-            log_ratio += log_proposal(states, proposals) - log_proposal(proposals, states)
-        # The log of a uniform number is minus an exponential one.
-        accepted = log_ratio > -rng.standard_exponential(len(states))
-        states[accepted], current[accepted] = proposals[accepted], proposed[accepted]
+            correction = log_proposal(states, proposals) - log_proposal(proposals, states)
+        walkers.step(proposals, correction, rng=rng)
         chains[step] = states
     return chains.swapaxes(0, 1)
 
@@ -83,10 +105,11 @@ def gaussian_acceptance(covariance: ArrayLike, step_size: ArrayLike) -> float:
     return float(np.mean(factors.prod(axis=1) ** -0.5))
 
 
-def _evaluate(log_prob: LogProb, states: Array) -> Array:
-    values = np.asarray(log_prob(states), dtype=float)
-    if values.shape != states.shape[:1]:
-        raise ValueError(f"log_prob gave shape {values.shape} for {len(states)} chains")
-    if np.isnan(values).any():
-        raise ValueError("log_prob gave NaN. Return −inf outside the support")
-    return values
+def log_values(name: str, values: ArrayLike, n: int) -> Array:
+    """The logs of a density at n points, checked. −inf is allowed: the density is zero there."""
+    array = np.asarray(values, dtype=float)
+    if array.shape != (n,):
+        raise ValueError(f"{name} gave shape {array.shape}, not one number for each of {n} points")
+    if not (array < np.inf).all():
+        raise ValueError(f"{name} gave NaN or +inf. Return −inf outside the support")
+    return array
