@@ -1,6 +1,7 @@
 """How much Markov chains are worth, and whether they agree.
 
 Each function takes one parameter's states: one chain of shape (n,), or several of shape (m, n).
+Use `r_hat` first: τ is measured within each chain, and misses chains stuck in different peaks.
 """
 
 import math
@@ -12,6 +13,8 @@ from reference import inputs
 from reference.inputs import Array
 
 WINDOW_FACTOR = 5
+# The number of states that are transformed at a time, which bounds the memory.
+BLOCK_SIZE = 2**18
 
 
 class ChainTooShortError(ValueError):
@@ -22,9 +25,13 @@ def autocorrelation(chains: ArrayLike) -> Array:
     """ρ(t) for the lags t = 0 to n − 1, pooled over the chains."""
     states = _chains(chains)
     n = states.shape[1]
-    # Padding to 2n keeps the FFT from wrapping the end of a chain around to its start.
-    spectrum = np.fft.rfft(states - states.mean(axis=1, keepdims=True), 2 * n)
-    covariance = np.fft.irfft((np.abs(spectrum) ** 2).sum(axis=0))[:n]
+    power, rows = np.zeros(n + 1), max(BLOCK_SIZE // n, 1)
+    for start in range(0, len(states), rows):
+        block = states[start : start + rows]
+        # Padding to 2n keeps the FFT from wrapping the end of a chain around to its start.
+        spectrum = np.fft.rfft(block - block.mean(axis=1, keepdims=True), 2 * n)
+        power += (np.abs(spectrum) ** 2).sum(axis=0)
+    covariance = np.fft.irfft(power)[:n]
     return np.asarray(covariance / covariance[0])
 
 
