@@ -22,6 +22,15 @@ def test_either_right_value_passes_but_not_the_range_between(limit, passes):
     assert compared([[0.0, limit], [2.63, 13.5]]).p == passes
 
 
+@pytest.mark.parametrize(
+    ("limit", "passes"), [(0.92, False), (0.94, True), (1.01, True), (1.11, False), (np.nan, False)]
+)
+def test_the_range_between_passes_on_request(limit, passes):
+    comparison = compared([[0.0, limit], [2.63, 13.5]], or_between=True)
+    assert comparison.p == passes
+    assert passes or comparison.failure(0).expected == "0.95 to 1.08"
+
+
 def test_the_precision_is_absolute_and_may_differ_from_value_to_value():
     assert good_to([0.01, 1000.4], [0, 1000], [0.02, 0.5]).p == 1
     failure = good_to([0.01, 1000.6], [0, 1000], [0.02, 0.5]).failure(0)

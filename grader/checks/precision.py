@@ -21,6 +21,7 @@ def good_to(
     what: str = "the result",
     *,
     also_right: Sequence[ArrayLike] = (),
+    or_between: bool = False,
     at: Mapping[str, ArrayLike] = {},
     names: Sequence[str] = (),
     mistakes: Mistakes = {},
@@ -28,12 +29,15 @@ def good_to(
     """Each value is within the absolute `precision`, which the stub must state, of a right one.
 
     `also_right` holds the results of other conventions that the task allows. Each value is
-    compared with the nearest of its right ones.
+    compared with the nearest of its right ones. With `or_between`, all that lies between them
+    is right too.
     """
     right = np.array([expected, *also_right], dtype=float)
     values = numbers(observed, right.shape[1:], finite=False)
     choice = excess(values, right, 1.0).argmin(axis=0, keepdims=True)
     nearest = np.take_along_axis(right, choice, axis=0)[0]
+    if or_between:
+        nearest = np.fmin(np.fmax(values, right.min(axis=0)), right.max(axis=0))
 
     def agrees_with(alternative: Any) -> bool:
         other = np.asarray(evaluated(alternative), dtype=float)
@@ -44,10 +48,11 @@ def good_to(
         width = np.broadcast_to(precision, values.shape)[index]
         reason = f"the task asks for a result that is good to {width:.2g}"
         failure = outside_band(values, nearest, precision, Labels(what, at, names), reason)
-        choices = list(dict.fromkeys(show(each[index]) for each in right))
+        choices = list(dict.fromkeys(map(show, sorted(each[index] for each in right))))
         if len(choices) > 1:
-            allowed = " or ".join(f"{each} ± {width:.2g}" for each in choices)
-            failure = replace(failure, expected=" or ".join(choices), allowed=allowed)
+            word = " to " if or_between else " or "
+            allowed = word.join(f"{each} ± {width:.2g}" for each in choices)
+            failure = replace(failure, expected=word.join(choices), allowed=allowed)
         return with_general_mistake(failure, values, nearest, agrees_with, precise=False)
 
     def row(_: float) -> tuple[int, int] | None:
