@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import integrate, optimize, stats
+from scipy import integrate, optimize, special, stats
 
 from reference import kde
 
@@ -80,3 +80,51 @@ def test_leave_one_out_bandwidth_against_scipy():
 def test_bad_input_names_its_cause(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+def test_the_rule_of_thumb_for_old_faithful():
+    # The 272 eruption times of Azzalini & Bowman, Appl. Stat. 39, 357 (1990), as shipped with R,
+    # have this standard deviation in minutes. The rule needs nothing else of them.
+    spread = 1.1413713
+    sample = spread * stats.zscore(np.random.default_rng(0).normal(size=272), ddof=1)
+    assert kde.rule_of_thumb(sample) == pytest.approx(0.394004, abs=5e-7)
+
+
+def plain_log_kernels(x, data, h):
+    return stats.norm.logpdf(x[:, None] - data, scale=h).sum(axis=2)
+
+
+@pytest.mark.parametrize("n_points", [5, 150], ids=["by differences", "by products"])
+@pytest.mark.parametrize("d", [1, 3])
+@pytest.mark.parametrize(
+    ("offset", "outlier", "h"),
+    [(0, 0, 0.3), (0, 0, 0.003), (1e12, 0, 0.3), (0, 80, 0.3), (0, 1e13, 0.3)],
+)
+def test_keeps_its_digits_with_offsets_and_outliers(n_points, d, offset, outlier, h):
+    rng = np.random.default_rng(0)
+    data, x = offset + rng.normal(size=(1100, d)), offset + rng.normal(0, 3, (n_points, d))
+    data[:3] += outlier
+    x[:2] += outlier
+    x[2] -= outlier
+    expected = special.logsumexp(plain_log_kernels(x, data, h), axis=1) - np.log(1100)
+    assert kde.log_density(x, data, h) == pytest.approx(expected, rel=1e-12, abs=1e-10)
+
+
+def test_distances_too_large_to_square_add_nothing():
+    data, x = np.random.default_rng(0).normal(size=999), np.linspace(-3, 3, 50)
+    density = kde.density(np.r_[x, -1e200], np.r_[data, 1e200], 0.3)
+    assert density == pytest.approx(np.r_[0.999 * kde.density(x, data, 0.3), 0])
+
+
+def test_every_point_may_be_far_from_the_data():
+    x = np.linspace(1000, 2000, 200)
+    assert kde.log_density(x, np.zeros(200), 1) == pytest.approx(stats.norm.logpdf(x))
+
+
+@pytest.mark.parametrize("h", [0.3, 0.001])
+def test_a_large_sample_leaves_each_point_out(h):
+    data = np.random.default_rng(0).standard_cauchy((1100, 1))
+    log_kernels = plain_log_kernels(data, data, h)
+    np.fill_diagonal(log_kernels, -np.inf)
+    expected = np.sum(special.logsumexp(log_kernels, axis=1) - np.log(1099))
+    assert kde.loo_log_likelihood(data, h) == pytest.approx(expected, rel=1e-13)
