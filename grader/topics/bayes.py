@@ -142,7 +142,8 @@ coin_estimates = exercise.task(
 def approaches_the_mle(student: Student, rng: Rng) -> Comparisons:
     """The estimates are right, and with ten times the data the MAP nears the MLE."""
     a, b = rng.uniform(3, 7), rng.uniform(12, 20)
-    few_heads, few_tosses = int(rng.integers(30, 40)), int(rng.integers(45, 55))
+    # Mostly heads, as the mean and the MAP coincide at one half.
+    few_heads, few_tosses = int(rng.integers(40, 46)), int(rng.integers(48, 55))
     for heads, tosses in ((few_heads, few_tosses), (10 * few_heads, 10 * few_tosses)):
         mle, posterior = heads / tosses, Beta(a, b).updated(heads, tosses)
         flat, overfed = Beta(1, 1).updated(heads, tosses), Beta(a + heads, b + tosses)
@@ -177,9 +178,9 @@ STEPS = 4
 
 
 def skewed(rng: Rng) -> bayes.GridPosterior:
-    """The posterior of a rate after one or two events."""
+    """The posterior of a rate after about two events."""
     x = np.linspace(0.001, 15, 1501)
-    return bayes.grid_posterior(x * rng.uniform(0.5, 3), rng.uniform(1, 2) * np.log(x) - x)
+    return bayes.grid_posterior(x * rng.uniform(0.5, 3), rng.uniform(1.6, 2.4) * np.log(x) - x)
 
 
 def at_a_bound(rng: Rng) -> bayes.GridPosterior:
