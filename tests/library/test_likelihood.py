@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, optimize, stats
 
-from reference import likelihood, quadratic, sampling
+from reference import intervals, likelihood, quadratic, sampling
 
 models = st.tuples(st.floats(-0.5, 0.5), st.floats(-0.4, 2), st.floats(-1, -0.1), st.floats(0.1, 1))
 
@@ -50,6 +50,38 @@ def test_a_gaussians_errors_are_the_closed_form():
     assert fit.errors == pytest.approx([2, 3], rel=1e-4)
 
 
+def test_parameters_of_very_different_sizes():
+    sigmas = np.array([1e-12, 1e12])
+
+    def log_l(*point):
+        return -np.cosh(point / sigmas - 2).sum()
+
+    fit = likelihood.maximise(log_l, [0, 0], steps=3 * sigmas)
+    assert fit.values / sigmas == pytest.approx([2, 2], abs=0.02)
+    assert fit.errors / sigmas == pytest.approx([1, 1], rel=0.01)
+
+
+def test_the_errors_of_a_peak_in_electronvolts():
+    rng = np.random.default_rng(1)
+    masses = 1e9 * np.r_[rng.normal(91, 2, 4000), rng.uniform(70, 110, 1000)]
+
+    def log_l(signal, background, mass, width, slope):
+        peak = np.exp(-0.5 * ((masses - mass) / width) ** 2) / (np.sqrt(2 * np.pi) * width)
+        rates = 1e9 * signal * peak + background * (1 + slope * (masses - 90e9)) / 40
+        return np.log(rates).sum() - signal - background if rates.min() > 0 else -np.inf
+
+    start, steps = [4000, 1000, 91e9, 2.5e9, 0], [100, 100, 1e8, 1e8, 1e-11]
+    fit = likelihood.maximise(log_l, start, steps=steps)
+    differences = intervals.curvature(log_l, fit.values, fit.errors / 20)
+    assert fit.errors / differences.errors == pytest.approx(np.ones(5), abs=1e-3)
+
+
+def test_a_fit_stays_within_its_limits():
+    limits = [[0, np.inf], [-np.inf, np.inf]]
+    fit = likelihood.maximise(lambda a, b: -((a + 1) ** 2) - (b - a) ** 2, [1, 1], limits=limits)
+    assert fit.values == pytest.approx([0, 0], abs=0.02)
+
+
 def test_the_global_maximum_need_not_be_the_scans():
     def log_l(a, b):
         return max(-((a - 1) ** 2), 1 - 200 * (a - 4.1) ** 2) - b**2
@@ -77,6 +109,9 @@ def draw(density, ceiling):
         (lambda: quadratic.fit([], -1, 1), "at least 1"),
         (lambda: quadratic.fit([0, 2], -1, 1), "past"),
         (lambda: likelihood.raster_scan(lambda a, b: np.nan, [1], [1]), "NaN"),
+        (lambda: likelihood.maximise(np.cos, [1], steps=[1, 1]), "lengths"),
+        (lambda: likelihood.maximise(np.cos, [1], limits=[0, 2]), "a row"),
+        (lambda: likelihood.maximise(np.cos, [3], limits=[[0, 2]]), "outside its limits"),
         (lambda: draw(np.exp, 1.5), "ceiling"),
         (lambda: draw(np.zeros_like, 1), "no point was accepted"),
     ],
