@@ -86,17 +86,18 @@ def loo_bandwidth(data: ArrayLike) -> Array:
 
     In d dimensions, all bandwidths are the same multiple of their standard deviations.
     """
-    as_sample(data, at_least=2)
-    spread = _spread(data)
+    sample, spread = as_sample(data, at_least=2), _spread(data)
 
     def best_of(scales: Array) -> int:
         return int(np.argmax([loo_log_likelihood(data, scale * spread) for scale in scales]))
 
     scales = np.geomspace(1e-4, 3, 25)  # the whole range first: there may be several maxima
     best = best_of(scales)
-    if best == 0:
+    # Only ties can pull the bandwidth below the least gap between different values.
+    steps = np.array([np.diff(np.unique(column)).min() for column in sample.T])
+    if best == 0 or np.all(scales[best] * spread * np.sqrt(len(steps)) < steps / 2):
         raise ValueError(
-            "the best bandwidth tends to zero, since tied values predict each other exactly: "
+            "the best bandwidth collapses, since tied values predict each other exactly: "
             "spread rounded data over their rounding step, or use rule_of_thumb"
         )
     for _ in range(4):

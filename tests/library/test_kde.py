@@ -90,6 +90,14 @@ def test_the_rule_of_thumb_for_old_faithful():
     assert kde.rule_of_thumb(sample) == pytest.approx(0.394004, abs=5e-7)
 
 
+def test_rounded_data_get_no_bandwidth_that_resolves_their_rounding():
+    rng = np.random.default_rng(0)
+    data = np.r_[np.round(rng.normal(0, 3, 300)), 12]  # the lone value keeps h from reaching zero
+    with pytest.raises(ValueError, match="tied"):
+        kde.loo_bandwidth(data)
+    assert kde.loo_bandwidth(data + rng.uniform(-0.5, 0.5, 301)) > 0.5
+
+
 def plain_log_kernels(x, data, h):
     return stats.norm.logpdf(x[:, None] - data, scale=h).sum(axis=2)
 
