@@ -377,8 +377,8 @@ source_search = exercise.task(
 )
 
 
-def ranked(curves: Array, null: Array, expected: Array, angles: Array, p: float = 2) -> Array:
-    return isotropy.p_values(*(distance(each, expected, angles, p) for each in (curves, null)))
+def ranked(curves: Array, null: Array, expected: Array, angles: Array) -> Array:
+    return isotropy.p_values(*(distance(each, expected, angles, 2) for each in (curves, null)))
 
 
 def searches(student: Student, rng: Rng, flux: sky.Flux, site: sky.Observatory) -> Comparisons:
@@ -402,11 +402,18 @@ def searches(student: Student, rng: Rng, flux: sky.Flux, site: sky.Observatory) 
     p_values, power = parts(student(skies, null_skies, angles, level), "p_values", "power")
     curves, null = correlation(skies, angles), correlation(null_skies, angles)
     against = partial(ranked, curves, null, angles=angles)
-    right = against(null.mean(axis=0))
+    right, observed = against(null.mean(axis=0)), numbers(p_values, (n_skies,))
+
+    def ranks_by(p: float) -> bool:
+        """KS distances tie, and rounding may break a tie either way."""
+        signal, noise = (distance(each, null.mean(axis=0), angles, p) for each in (curves, null))
+        least, most = (isotropy.p_values(signal + nudge, noise) for nudge in (1e-9, -1e-9))
+        return np.allclose(observed, observed.clip(least, most))
+
     mistakes = {
         "ignores-exposure": lambda: against(isotropic_correlation(angles)),
         "one-expected-sky": any_of(map(against, null[[0, -1]])),
-        "wrong-distance": any_of(against(null.mean(axis=0), p=p) for p in (np.inf, 1)),
+        "wrong-distance": when(lambda: ranks_by(np.inf) or ranks_by(1)),
         "no-plus-one": (right * (n_null + 1) - 1).round() / n_null,
         "wrong-tail": 1 - right + 1 / (n_null + 1),
     }
