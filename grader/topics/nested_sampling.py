@@ -32,10 +32,10 @@ exercise = Exercise(
 Prior = tuple[str, float, float]
 Function = Callable[[Any], Any]
 
-# Other rules for X and ΔX move ln Z by a few times 1/n_live. The rest is room for samplers whose
-# draws are not quite independent, and for tails that are longer than a Gaussian's.
-ALLOWANCE = 0.15
-WHY = f"a run scatters by √(H / n_live), and sound variants may differ by {ALLOWANCE} more"
+# For each run. Other rules for X and ΔX move ln Z by only a few times 1/n_live. The rest is room
+# for drawing the shrinkages at random, which is sound but widens the scatter by √2.
+ALLOWANCE = 0.25
+WHY = f"each run scatters by √(H / n_live), and sound variants may differ by {ALLOWANCE} more"
 
 
 def uniform_cdf(u: Array) -> Array:
@@ -302,10 +302,7 @@ log_evidence = exercise.task(
         "Keep only ln L of the live points, and a list of the dead ones' for `weigh_run`. "
         "In logarithms, the rule to stop is ln L_max + ln X < ln 0.01 + ln Z.",
     ],
-    mistakes={
-        "z-for-log-z": "You return Z. Return its logarithm.",
-        "base-ten": "You take the logarithm to base 10. Use the natural one.",
-    },
+    mistakes={"z-for-log-z": "You return Z. Return its logarithm."},
     seconds=30,
 )
 
@@ -330,35 +327,26 @@ def two_rings(rng: Rng) -> tuple[tuple[Function, Function, int], Array]:
     return problem, rings_log_l(grid, [(height, 2.5, 3.1, 2), (1.5 * height, 2.7, 2.7, 1)], 0.1)
 
 
-def finds_the_evidence(student: Student, problem: Any, log_l: Array, n_live: int) -> Comparisons:
-    log_z, information = integral(log_l)
-    estimate = numbers(student(*problem, n_live, student.rng), ())
-    sigma = math.sqrt(information / n_live)
+@log_evidence.random_check(points=3, size=100)
+def finds_the_evidence(student: Student, rng: Rng, n: int) -> Comparisons:
+    """ln Z is right within a run's noise: for the rings, and for a peak in three dimensions."""
+    (rings, rings_grid), peak = two_rings(rng), Pyramid(rng, 3)
+    grids = rings_grid, peak.log_l(midpoints(1000))
+    log_z, information = np.transpose([integral(grid) for grid in grids])
+    # One comparison for both, so that a mistake is named only if it explains both.
+    estimates = student.many((*problem, n, student.rng) for problem in (rings, peak.problem()))
+    values, sigma = numbers(estimates, (2,)), np.sqrt(information / n)
+    # ln ∫ exp(L) dX falls short of L_max by only the log of a volume.
+    shortfall = np.exp([grid.max() for grid in grids]) - values
     mistakes = {
-        "z-for-log-z": when(abs(np.log(estimate) - log_z) < 5 * sigma),
-        # ln ∫ exp(L) dX falls short of L_max by only the log of a volume.
-        "l-for-log-l": when(-10 < estimate - np.exp(log_l.max()) < 1),
-        "volume-for-shell": log_z + math.log(n_live),
-        "base-ten": log_z / math.log(10),
+        "z-for-log-z": when(np.all(np.abs(np.log(values) - log_z) < ALLOWANCE + 5 * sigma)),
+        "l-for-log-l": when(np.all((shortfall > -1) & (shortfall < 10))),
+        "volume-for-shell": log_z + math.log(n),
     }
-    if log_z < 0:
-        mistakes = {}  # with a tiny Z, several of them give the same result
+    names = "the rings", "the peak"
     yield within_noise(
-        estimate, log_z, sigma, "ln Z", why=WHY, allowance=ALLOWANCE, mistakes=mistakes
+        values, log_z, sigma, "ln Z", why=WHY, allowance=ALLOWANCE, names=names, mistakes=mistakes
     )
-
-
-@log_evidence.random_check(points=2, size=100)
-def integrates_the_rings(student: Student, rng: Rng, n: int) -> Comparisons:
-    """ln Z of the two rings is right, within the noise of a run."""
-    yield from finds_the_evidence(student, *two_rings(rng), n)
-
-
-@log_evidence.random_check(points=1, size=100)
-def integrates_over_any_prior(student: Student, rng: Rng, n: int) -> Comparisons:
-    """ln Z is right in three dimensions, with priors that are not flat."""
-    peak = Pyramid(rng, 3)
-    yield from finds_the_evidence(student, peak.problem(), peak.log_l(midpoints(1000)), n)
 
 
 posterior_samples = exercise.task(
@@ -434,6 +422,7 @@ log_bayes_factor = exercise.task(
     ],
     mistakes={
         "best-fits": "You compare the best fits. Compare the evidences, which average over priors.",
+        "b-for-log-b": "You return B. Return its logarithm.",
     },
     seconds=30,
 )
@@ -444,15 +433,15 @@ def weighs_signal_against_background(student: Student, rng: Rng, n: int) -> Comp
     """ln B compares the evidences for a count with and without a signal."""
     count, most, least = int(rng.integers(44, 50)), rng.uniform(160, 180), rng.uniform(18, 20)
     s, b = most * midpoints(400)[:, None], least + midpoints(20)
-    log_l1, log_l0 = count * np.log(s + b) - s - b, count * np.log(b) - b
-    (log_z1, h1), (log_z0, h0) = integral(log_l1), integral(log_l0)
-    log_b = log_z1 - log_z0
+    (log_z1, h1), (log_z0, h0) = (integral(count * np.log(mean) - mean) for mean in (s + b, b))
+    log_b, sigma = log_z1 - log_z0, math.sqrt((h1 + h0) / n)
+    priors = ("uniform", 0.0, most), ("uniform", least, least + 1)
+    estimate = numbers(student(count, *priors, n, student.rng), ())
+    best_ratio = count * math.log(count / (least + 1)) - count + least + 1
+    mistakes = {
+        "best-fits": when(abs(estimate - best_ratio) < 0.01),  # a fit has no noise
+        "b-for-log-b": when(abs(np.log(estimate) - log_b) < 5 * sigma),
+    }
     yield within_noise(
-        student(count, ("uniform", 0.0, most), ("uniform", least, least + 1), n, student.rng),
-        log_b,
-        math.sqrt((h1 + h0) / n),
-        "ln B",
-        why=WHY,
-        allowance=ALLOWANCE,
-        mistakes={"best-fits": log_l1.max() - log_l0.max(), "base-ten": log_b / math.log(10)},
+        estimate, log_b, sigma, "ln B", why=WHY, allowance=2 * ALLOWANCE, mistakes=mistakes
     )
