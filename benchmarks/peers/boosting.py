@@ -29,22 +29,27 @@ def race(n: int, d: int, n_trees: int, depth: int, target: float | None) -> Race
     )
     # The type and layout that its trees work in, so that it converts nothing.
     peer_x, peer_points = np.asfortranarray(x, np.float32), points.astype(np.float32)
-    our_seconds, ours = timed(
-        lambda: boosting.adaboost(x, labels, n_trees=n_trees, depth=depth).score(points)
-    )
+
+    def our_scores(x: Array, labels: Array) -> Array:
+        return boosting.adaboost(x, labels, n_trees=n_trees, depth=depth).score(points)
+
+    our_seconds, ours = timed(lambda: our_scores(x, labels))
     peer_seconds, theirs = timed(
-        lambda: peer.fit(peer_x, labels).decision_function(peer_points), repeats=2
+        lambda: peer.fit(peer_x, labels).decision_function(peer_points), repeats=2 if target else 1
     )
     our_auc, peer_auc = roc.auc(ours, truth), roc.auc(theirs, truth)
-    error = roc.auc_error(theirs, truth)
+    # One different cut changes every later tree, so two right programs differ as two trainings do.
+    others = [roc.auc(our_scores(*events(n, d, seed)), truth) for seed in range(2, 10)]
+    scatter = float(np.std(others, ddof=1))
     return Race(
         f"AdaBoost, {n_trees} trees of depth {depth}, {n:,} × {d}",
         "scikit-learn",
         our_seconds,
         peer_seconds,
         target,
-        f"AUC {our_auc:.4f} against {peer_auc:.4f} ± {error:.4f}",
-        our_auc > peer_auc - error,
+        f"AUC {our_auc:.4f} against {peer_auc:.4f}, and {np.mean(others):.4f} ± {scatter:.4f} "
+        "from other training samples",
+        bool(our_auc > peer_auc - 2 * np.sqrt(2) * scatter),
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from grader.checks import (
     Array,
+    Comparison,
     Comparisons,
     Exercise,
     Rng,
@@ -75,41 +76,48 @@ best_split = exercise.task(
 )
 
 
-@best_split.check(points=2)
-def gains_most(student: Student, rng: Rng) -> Comparisons:
-    """The split has the largest gain in the weighted Gini index."""
-    toy = Toy(rng, 3)
+def has_a_clear_split(case: tuple[Array, ...]) -> bool:
+    """One feature is best, and its threshold can be told from the values beside it."""
+    x, *rest = case
+    gains = sorted(trees.grow(column, *rest, depth=1).gain[0] for column in x.T)
+    best = trees.best_split(x, *rest)
+    return bool(gains[-2] < 0.999 * gains[-1] and np.abs(x - best.threshold).min() > 1e-3)
 
-    def draw() -> tuple[Array, Array, Array]:
-        x, labels, weights = toy.weighted_events(60)
-        # A count that says little, but would seem perfect if it were cut among its equal values.
-        order = np.argsort(-labels, kind="stable")
-        return np.c_[x, rng.random(60) < 0.04][order], labels[order], weights[order]
 
-    def has_one_answer(case: tuple[Array, Array, Array]) -> bool:
-        gains = sorted(gain_of(column, *case[1:]) for column in case[0].T)
-        return gains[-2] < 0.999 * gains[-1]
-
-    x, labels, weights = draw_until(has_one_answer, draw)
-    best, counted = trees.best_split(x, labels, weights), trees.best_split(x, labels)
+def compare_splits(student: Student, x: Array, labels: Array, weights: Array) -> Comparison:
+    best = trees.best_split(x, labels, weights)
     column = x[:, best.feature]
     ends = column[column < best.threshold].max(), column[column > best.threshold].min()
-    observed = numbers(student(x, labels, weights), (3,))
+    _, threshold, gain = observed = numbers(student(x, labels, weights), (3,))
+    is_repeated = np.count_nonzero(x == threshold) > 1
     mistakes = {
-        "ignores-weights": counted,
+        "ignores-weights": when(np.isclose(gain, trees.best_split(x, labels).gain)),
         "not-midway": any_of(best._replace(threshold=end) for end in ends),
         "gain-per-weight": best._replace(gain=best.gain / weights.sum()),
         "doubled-gini": best._replace(gain=2 * best.gain),
-        "splits-ties": when(
-            observed[0] == 3 and observed[1] in (0, 1) and observed[2] > best.gain * 1.001
-        ),
+        "splits-ties": when(is_repeated and gain > 1.001 * best.gain),
     }
     names = ("feature", "threshold", "gain")
-    yield close(observed, best, "the split", names=names, mistakes=mistakes)
+    return close(observed, best, "the split", names=names, mistakes=mistakes)
 
 
-def gain_of(column: Array, labels: Array, weights: Array) -> float:
-    return float(trees.grow(column, labels, weights, depth=1).gain[0])
+@best_split.check(points=2)
+def gains_most(student: Student, rng: Rng) -> Comparisons:
+    """The split has the largest gain in the weighted Gini index, also where values repeat."""
+    toy = Toy(rng, 3)
+    yield compare_splits(student, *draw_until(has_a_clear_split, lambda: toy.weighted_events(60)))
+
+    def rounded() -> tuple[Array, ...]:
+        x, labels, weights = toy.weighted_events(60)
+        return np.round(x), labels, weights
+
+    def tempts(case: tuple[Array, ...]) -> bool:
+        """A cut between equal values would seem to gain more."""
+        x, *rest = case
+        parted = trees.best_split(x + 1e-6 * np.arange(60)[:, None], *rest)
+        return has_a_clear_split(case) and parted.gain > 1.05 * trees.best_split(x, *rest).gain
+
+    yield compare_splits(student, *draw_until(tempts, rounded))
 
 
 tree_votes = exercise.task(
@@ -263,7 +271,7 @@ forest_score = exercise.task(
         "one-sample": "All your trees get the same bootstrap sample. Draw one for each.",
         "adds-votes": "You add up the votes. Return their mean.",
         "labels-left-behind": "You draw the events, but leave their labels in the old order.",
-        "all-features": "Every tree sees all the columns. Show it only `n_features` of them.",
+        "all-features": "Every tree sees all the columns. Choose some, of both `x` and `points`.",
         "repeated-features": "Some trees get a column twice. Draw columns without replacement.",
         "same-features": "All your trees see the same columns. Draw them anew for each.",
         "other-features": "A tree is asked about other columns than those it was grown on.",
@@ -381,7 +389,9 @@ def working_point(kept: Any, is_signal: Any) -> Any:
     return np.sum(kept & is_signal) / np.array([is_signal.sum(), kept.sum()])
 
 
-def compare_cuts(observed: Any, best: roc.Cut, scores: Array, labels: Array, **more: Any) -> Any:
+def compare_cuts(
+    observed: Any, best: roc.Cut, scores: Array, labels: Array, **more: Any
+) -> Comparison:
     cut, *point = values = numbers(observed, (3,))
 
     def selects(kept: Any, kind: int) -> bool:

@@ -84,10 +84,14 @@ cheapest_cut = exercise.task(
 def costs_least(student: Student, rng: Rng) -> Comparisons:
     """No other cut costs less, and the cost is that of the cut."""
     labels, prices = labels_of(rng, 150), (rng.uniform(3, 5), rng.uniform(1.2, 2))
-    scores = draw_until(
-        lambda s: 0 < roc.cheapest_cut(s, labels, *prices)[0].background_efficiency < 1,
-        lambda: rng.normal(0.7 * labels) + rng.uniform(-2, 2),
-    )
+
+    def is_fair(scores: Array) -> bool:
+        (cut, cost), (_, swapped) = (
+            roc.cheapest_cut(scores, labels, *p) for p in (prices, prices[::-1])
+        )
+        return 0 < cut.background_efficiency < 1 and abs(cost - swapped) > 0.01
+
+    scores = draw_until(is_fair, lambda: rng.normal(0.7 * labels) + rng.uniform(-2, 2))
     cut, cost = numbers(student(scores, labels, *prices), (2,))
     best, least = roc.cheapest_cut(scores, labels, *prices)
     mistakes = {
