@@ -59,7 +59,8 @@ def on_grid(
     steps = (last - first) / (inputs.count("points", size, at_least=2) - 1)
     pads = _padding(widths / steps, size)
 
-    shares = _shared_out(columns, _weights(weights, sample), first, steps, pads, size + 2 * pads)
+    origin, shape = first - pads * steps, size + 2 * pads
+    shares = _shared_out(columns, _weights(weights, sample), origin, steps, shape)
     for width, pad in zip(widths / steps, pads, strict=True):
         # Smooth and trim the first axis, then send it to the back: d turns restore the order.
         shares = _smoothed(np.moveaxis(shares, 0, -1), width)[..., pad : pad + size]
@@ -68,12 +69,7 @@ def on_grid(
 
 
 def _shared_out(
-    columns: Array,
-    weights: Array | None,
-    first: Array,
-    steps: Array,
-    pads: NDArray[np.intp],
-    shape: NDArray[np.intp],
+    columns: Array, weights: Array | None, origin: Array, steps: Array, shape: NDArray[np.intp]
 ) -> Array:
     """Linear binning: the corners of a point's cell get shares that keep its centre of mass."""
     d, n = columns.shape
@@ -83,9 +79,8 @@ def _shared_out(
         block = slice(start, start + BLOCK_POINTS)
         cells, sides = [], []
         for axis, column in enumerate(columns):
-            position = column[block] - first[axis]
+            position = column[block] - origin[axis]
             position *= 1 / steps[axis]
-            position += pads[axis]
             # Far points pile up at the ends of the padding, out of the grid's reach.
             position.clip(0, shape[axis] - 2, out=position)
             below = np.floor(position)

@@ -1,6 +1,7 @@
 """Kernel density estimates against scipy's exact one and KDEpy's binned one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -14,20 +15,25 @@ def two_peaks(n: int, d: int, seed: int) -> Array:
     return rng.normal(size=(n, d)) + 4 * (rng.random((n, 1)) < 0.4)
 
 
+def in_turns(ours: Callable[[], object], peer: Callable[[], object], turns: int) -> list[float]:
+    """The least time of each. Taking turns lets a busy spell slow both alike."""
+    times = [[timed(job, 2)[0] for job in (ours, peer)] for _ in range(turns)]
+    return [min(column) for column in zip(*times, strict=True)]
+
+
 def exact(n_data: int, n_points: int, d: int, target: float | None) -> Race:
     from scipy.stats import gaussian_kde
 
     data, points = two_peaks(n_data, d, 1), two_peaks(n_points, d, 2)
     peer = gaussian_kde(data.T, "silverman")
-    peer_seconds, theirs = timed(lambda: peer(points.T), 7)
 
     def estimate() -> Array:
         # scipy's kernel has the data's covariance, so the same job starts with a change of axes.
         whiten = np.linalg.inv(np.linalg.cholesky(peer.covariance)).T
         return np.asarray(kde.density(points @ whiten, data @ whiten, 1) * np.linalg.det(whiten))
 
-    our_seconds, ours = timed(estimate, 7)
-    gap = np.abs(ours / theirs - 1).max()
+    our_seconds, peer_seconds = in_turns(estimate, lambda: peer(points.T), 10 if target else 2)
+    gap = np.abs(estimate() / peer(points.T) - 1).max()
     return Race(
         f"exact KDE, {n_data:,} × {n_points:,} points, {d}-D",
         "scipy gaussian_kde",
@@ -43,14 +49,19 @@ def binned(n: int, d: int, size: int, target: float | None) -> Race:
     from KDEpy import FFTKDE
 
     data, h = two_peaks(n, d, 1), 0.15
-    our_seconds, (axes, ours) = timed(lambda: binned_kde.on_grid(data, h, points=size), 15)
+    estimate = partial(binned_kde.on_grid, data, h, points=size)
+    axes, ours = estimate()
     grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, d)
-    peer_seconds, theirs = timed(lambda: FFTKDE(bw=h).fit(data).evaluate(grid), 15)
+
+    def peer() -> Array:
+        return np.asarray(FFTKDE(bw=h).fit(data).evaluate(grid))
+
+    our_seconds, peer_seconds = in_turns(estimate, peer, 30 if target else 5)
     some = np.random.default_rng(3).choice(
         len(grid), 100, replace=False, p=ours.ravel() / ours.sum()
     )
     truth = kde.density(grid[some], data, h)
-    our_error, peer_error = (np.abs(f.ravel()[some] - truth).max() for f in (ours, theirs))
+    our_error, peer_error = (np.abs(f.ravel()[some] - truth).max() for f in (ours, peer()))
     return Race(
         f"binned KDE, {n:,} points, {d}-D",
         "KDEpy FFTKDE",
