@@ -257,7 +257,7 @@ if __name__ == "__main__":
         cases = {"no limits": (-np.inf, np.inf), "γ ≥ 0": (0, np.inf), "|γ| ≤ 0.3σ": (-0.3, 0.3)}
         for name, limits in cases.items():
             draw_tail(right, null_statistics(1.0, *limits, 20_000, rng), name)
-        observed, p, z, simulated = quintic_search(simulate(500, 0.5, 0.5, 0.2), experiments, -1, 1)
+        observed, p, z, simulated = quintic_search(simulate(500, 0.5, 0.5, 0.4), experiments, -1, 1)
         right.plot(observed, p, "r*", ms=12, label=f"a search: Z = {z:.1f}")
         right.plot(observed, simulated, "ro", mfc="none", ms=9, label="its simulated p")
     except NotImplementedError:

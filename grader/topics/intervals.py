@@ -360,7 +360,8 @@ coverage_study = exercise.task(
 @coverage_study.check(points=3)
 def counts_the_hits(student: Student, rng: Rng) -> Comparisons:
     """The shares and their errors tell how often each recipe holds the truth."""
-    n, truth, rho = 150, rng.uniform(0.4, 0.6, 2), rng.uniform(0.5, 0.7)
+    n = 149  # a prime, so that the product of two shares is never a share
+    truth, rho = rng.uniform(0.4, 0.6, 2), rng.uniform(0.5, 0.7)
     x, y = np.arange(-16, 18) / 3, np.arange(-17, 15) / 3  # in standard deviations from the truth
     fits = rng.multivariate_normal([0, 0], [[1, rho], [rho, 1]], n).clip(-3, 3)
     u, v = x[:, None] - fits[:, :1, None], y - fits[:, 1:, None]
