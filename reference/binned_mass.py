@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reference import finite_templates, inputs
-from reference.finite_templates import non_negative
-from reference.inputs import Array
+from reference.inputs import Array, non_negative
 
 
 class Estimate(NamedTuple):

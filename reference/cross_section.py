@@ -19,8 +19,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reference import finite_templates, inputs, kde
-from reference.finite_templates import non_negative, whole_counts
-from reference.inputs import Array
+from reference.finite_templates import whole_counts
+from reference.inputs import Array, non_negative
 
 # Pairs of a cross-section and a bin or event in one block, which bounds the memory.
 BLOCK_PAIRS = 2**16

@@ -28,7 +28,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from reference import inputs
-from reference.inputs import Array
+from reference.inputs import Array, non_negative
 
 # Numbers in one block. The recurrence's stay in the processor's cache; tables only bound memory.
 RECURRENCE_BLOCK = 2**15
@@ -126,15 +126,6 @@ def well_filled_edges(templates: ArrayLike, edges: ArrayLike, minimum: float) ->
     if len(kept) == 1:
         raise ValueError(f"a template has only {filled.min():g} events, too few for even one bin")
     return fine[[*kept[:-1], -1]]
-
-
-def non_negative(name: str, value: ArrayLike, *, ndim: int | None = None) -> Array:
-    array = inputs.finite(name, value, ndim=ndim)
-    if not array.size:
-        raise ValueError(f"{name} is empty")
-    if (array < 0).any():
-        raise ValueError(f"{name} must not be negative, but holds {array.min():g}")
-    return array
 
 
 def whole_counts(counts: ArrayLike, *, ndim: int | None = None) -> Array:

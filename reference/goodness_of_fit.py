@@ -22,13 +22,13 @@ from numpy.typing import ArrayLike
 from reference import inputs, kolmogorov
 from reference.inputs import Array
 from reference.sampling import BLOCK, Function, density_at
+from reference.toys import TIE, p_value
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(8)
 BIN_TOLERANCE = 1e-11  # the share of its bin's area by which one piece of the bin may be off
 MAX_PIECES = 2**18
 MAX_HALVINGS = 200
 TOY_BLOCK = 2**16  # numbers in one batch of pseudo-experiments
-TIE = 1e-10  # values this close, relatively, differ only by rounding
 
 
 class ChiSquare(NamedTuple):
@@ -188,17 +188,6 @@ def ks_test(data: ArrayLike, cdf: Function) -> KolmogorovSmirnov:
     return KolmogorovSmirnov(distance, kolmogorov.p_value(distance, len(sample)))
 
 
-def toy_p_value(observed: float, toys: ArrayLike) -> float:
-    """(k + 1)/(n + 1), where k of n toys reach the observed statistic. Ties count."""
-    values = np.asarray(toys, dtype=float)
-    if values.ndim != 1 or values.size == 0:
-        raise ValueError(f"toys must be a list of one or more values, not of shape {values.shape}")
-    if np.isnan(values).any() or np.isnan(observed):
-        raise ValueError("the statistic is NaN for the data or for a toy")
-    reaches = values >= observed * (1 - math.copysign(TIE, observed))
-    return (int(reaches.sum()) + 1) / (len(values) + 1)
-
-
 def pseudo_experiments(
     data: ArrayLike,
     statistic: Callable[[Array], ArrayLike],
@@ -226,7 +215,7 @@ def pseudo_experiments(
     observed, batch = float(evaluate(sample[None], 1)[0]), max(TOY_BLOCK // max(sample.size, 1), 1)
     sizes = [min(batch, n_toys - done) for done in range(0, n_toys, batch)]
     toys = np.concatenate([evaluate(np.asarray(simulate(m, rng), float), m) for m in sizes])
-    return ToyTest(observed, toy_p_value(observed, toys), toys)
+    return ToyTest(observed, p_value(observed, toys), toys)
 
 
 def local_p_values(counts: ArrayLike, expected: ArrayLike) -> Array:

@@ -31,6 +31,15 @@ def positive(name: str, value: ArrayLike, *, ndim: int | None = None) -> Array:
     return array
 
 
+def non_negative(name: str, value: ArrayLike, *, ndim: int | None = None) -> Array:
+    array = finite(name, value, ndim=ndim)
+    if not array.size:
+        raise ValueError(f"{name} is empty")
+    if (array < 0).any():
+        raise ValueError(f"{name} must not be negative, but holds {array.min():g}")
+    return array
+
+
 def count(name: str, value: int, *, at_least: int = 0) -> int:
     try:
         number = operator.index(value)

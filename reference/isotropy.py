@@ -21,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reference import inputs, sky, two_point
+from reference import inputs, sky, toys, two_point
 from reference.inputs import Array
 
 BINS = 200
@@ -58,7 +58,7 @@ def simulation_test(
     null = simulated_distances(
         len(events), n_skies, observatory=observatory, p=p, angles=angles, rng=rng
     )
-    return IsotropyTest(float(p_values(observed, null)), float(observed), null)
+    return IsotropyTest(toys.p_value(float(observed), null), float(observed), null)
 
 
 def scrambling_test(
@@ -78,7 +78,7 @@ def scrambling_test(
     mean = np.sum([curves.sum(axis=0) for curves in batches], axis=0) / (n_skies + 1)
     distances = np.concatenate([two_point.distance(curves, mean, grid, p) for curves in batches])
     observed, null = distances[0], distances[1:]
-    return IsotropyTest(float(p_values(observed, null)), float(observed), null)
+    return IsotropyTest(toys.p_value(float(observed), null), float(observed), null)
 
 
 def power(
@@ -101,7 +101,7 @@ def power(
         )
         for source in (flux, None)
     )
-    share = float(np.mean(p_values(signal, null) <= alpha))
+    share = float(np.mean(toys.p_values(signal, null) <= alpha))
     return Power(share, (share * (1 - share) / n_skies) ** 0.5)
 
 
@@ -126,14 +126,6 @@ def simulated_distances(
         skies = sample(size * n_events, rng=rng).reshape(size, n_events, 3)
         distances.append(two_point.distance(_curves(skies, angles), expected, grid, p))
     return np.concatenate(distances)
-
-
-def p_values(distances: ArrayLike, null_distances: ArrayLike) -> Array:
-    """(k + 1) / (n + 1) for each distance, if k of the n null distances are at least as large."""
-    null = np.sort(inputs.finite("null_distances", null_distances, ndim=1, at_least=1))
-    # Pair counts are whole numbers, so ties are common. Rounding must not break them.
-    smaller = null.searchsorted(inputs.finite("distances", distances) * (1 - 1e-12))
-    return np.asarray((len(null) - smaller + 1) / (len(null) + 1))
 
 
 def _grid(angles: ArrayLike | None) -> Array:

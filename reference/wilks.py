@@ -5,7 +5,7 @@
 | nested models, many events, no limits nearby          | `p_value`           |
 | one added parameter, with limits that the fit can hit | `bounded_p_value`   |
 | one Poisson count, however small                      | `counting_p_value`  |
-| anything else, such as models that are not nested     | `simulated_p_value` |
+| anything else, such as models that are not nested     | `toys.p_value`      |
 """
 
 import math
@@ -62,7 +62,7 @@ def fitted_statistics(
 def p_value(ratio: ArrayLike, dof: int) -> Array:
     """The chance of Λ ≥ `ratio` by Wilks' theorem: the tail of χ²."""
     degrees = inputs.count("dof", dof, at_least=1)
-    return np.asarray(scipy.special.chdtrc(degrees, _not_negative("Λ", ratio)))
+    return np.asarray(scipy.special.chdtrc(degrees, inputs.non_negative("Λ", ratio)))
 
 
 def bounded_p_value(ratio: ArrayLike, below: float = 0.0, above: float = math.inf) -> Array:
@@ -72,7 +72,7 @@ def bounded_p_value(ratio: ArrayLike, below: float = 0.0, above: float = math.in
     is a null on the bound, with Λ ~ ½δ + ½χ². If both are small, the data barely constrain the
     parameter within its range, and Λ stays far below a χ².
     """
-    values = _not_negative("Λ", ratio)
+    values = inputs.non_negative("Λ", ratio)
     if not (below >= 0 and above >= 0):
         raise ValueError(f"below and above are distances, so not {below} and {above}")
     p = np.zeros_like(values)
@@ -85,7 +85,7 @@ def bounded_p_value(ratio: ArrayLike, below: float = 0.0, above: float = math.in
 
 def counting_statistic(n: ArrayLike, expected: float) -> Array:
     """Λ for a Poisson count, of the mean `expected` against a free one."""
-    counts, mean = _not_negative("n", n), inputs.positive("expected", expected, ndim=0)
+    counts, mean = inputs.non_negative("n", n), inputs.positive("expected", expected, ndim=0)
     return np.asarray(2 * np.maximum(scipy.special.kl_div(counts, mean), 0.0))
 
 
@@ -108,23 +108,9 @@ def counting_p_value(n: int, expected: float) -> float:
     return min(1.0, float(deficit + scipy.special.pdtrc(high - 1, expected)))
 
 
-def simulated_p_value(ratio: float, null_ratios: ArrayLike) -> float:
-    """(k + 1)/(N + 1), where k of N pseudo-experiments under the null reach `ratio`."""
-    simulated = inputs.finite("null_ratios", null_ratios, ndim=1, at_least=1)
-    reached = np.count_nonzero(simulated >= inputs.finite("Λ", ratio, ndim=0))
-    return float((reached + 1) / (len(simulated) + 1))
-
-
 def significance(p: ArrayLike, *, two_sided: bool = False) -> Array:
     """The Z beyond which a standard Gaussian has probability p, in one tail or in both together."""
-    chance = _not_negative("p", p)
+    chance = inputs.non_negative("p", p)
     if np.any(chance > 1):
         raise ValueError(f"p must be at most 1, not {chance.max():g}")
     return np.asarray(0.0 - scipy.special.ndtri(chance / 2 if two_sided else chance))
-
-
-def _not_negative(name: str, value: ArrayLike) -> Array:
-    array = inputs.finite(name, value)
-    if np.any(array < 0):
-        raise ValueError(f"{name} must not be negative, but reaches {array.min():g}")
-    return array

@@ -1,6 +1,7 @@
 """Results that a formula determines."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -47,6 +48,8 @@ def close(
     def describe(_: float) -> Failure:
         reason = "a formula may differ only by rounding, so five digits must agree"
         failure = outside_band(values, truth, _tolerance(truth), Labels(what, at, names), reason)
+        if np.asarray(expected).dtype.kind in "biu":
+            failure = replace(failure, allowed="", reason="a count or a choice has one right value")
         return with_general_mistake(failure, values, truth, agrees_with, precise=True)
 
     def row(_: float) -> tuple[int, int] | None:

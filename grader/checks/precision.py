@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from grader.checks import sketches
 from grader.checks.bands import Labels, excess, outside_band, worst_index, worst_row
 from grader.checks.comparison import Comparison, Mistakes, evaluated
 from grader.checks.symptoms import with_general_mistake
@@ -58,4 +60,6 @@ def good_to(
     def row(_: float) -> tuple[int, int] | None:
         return worst_row(values, nearest, precision)
 
-    return Comparison(float(agrees_with(nearest)), describe, "certain", mistakes, agrees_with, row)
+    sketch = partial(sketches.of_values, values, right[0], Labels(what, at, names))
+    p = float(agrees_with(nearest))
+    return Comparison(p, describe, "certain", mistakes, agrees_with, row, sketch)

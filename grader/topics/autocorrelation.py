@@ -22,7 +22,7 @@ from grader.checks import (
     parts,
     when,
 )
-from reference import isotropy, sky
+from reference import isotropy, sky, toys
 from reference.two_point import correlation, distance, isotropic_correlation
 
 exercise = Exercise()
@@ -378,7 +378,7 @@ source_search = exercise.task(
 
 
 def ranked(curves: Array, null: Array, expected: Array, angles: Array) -> Array:
-    return isotropy.p_values(*(distance(each, expected, angles, 2) for each in (curves, null)))
+    return toys.p_values(*(distance(each, expected, angles, 2) for each in (curves, null)))
 
 
 def searches(student: Student, rng: Rng, flux: sky.Flux, site: sky.Observatory) -> Comparisons:
@@ -394,7 +394,7 @@ def searches(student: Student, rng: Rng, flux: sky.Flux, site: sky.Observatory) 
         """Some sources are found and some missed, and rounding can change no rank."""
         curves, null = (correlation(each, angles) for each in case)
         signal, noise = (distance(each, null.mean(axis=0), angles, 2) for each in (curves, null))
-        is_mixed = 0 < np.mean(isotropy.p_values(signal, noise) <= level) < 1
+        is_mixed = 0 < np.mean(toys.p_values(signal, noise) <= level) < 1
         is_ranked = np.abs(signal[:, None] - noise).min() > 1e-6
         return bool(is_mixed and is_ranked and is_clear_of(angles, np.concatenate(case)))
 
@@ -407,7 +407,7 @@ def searches(student: Student, rng: Rng, flux: sky.Flux, site: sky.Observatory) 
     def ranks_by(p: float) -> bool:
         """KS distances tie, and rounding may break a tie either way."""
         signal, noise = (distance(each, null.mean(axis=0), angles, p) for each in (curves, null))
-        least, most = (isotropy.p_values(signal + nudge, noise) for nudge in (1e-9, -1e-9))
+        least, most = (toys.p_values(signal + nudge, noise) for nudge in (1e-9, -1e-9))
         return np.allclose(observed, observed.clip(least, most))
 
     mistakes = {

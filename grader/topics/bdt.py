@@ -20,9 +20,9 @@ from grader.checks import (
     holds,
     numbers,
     parts,
+    separates,
     when,
 )
-from grader.checks.classifiers import separates
 from reference import boosting, forest, roc, trees
 
 exercise = Exercise(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grader.checks import (
+    SIGMAS,
     Array,
     Comparisons,
     Exercise,
@@ -18,7 +19,6 @@ from grader.checks import (
     parts,
     when,
 )
-from grader.checks.optima import SIGMAS
 from reference import network, regression
 from reference.likelihood import FitError
 from reference.regression import empirical_risk as risk

@@ -22,6 +22,7 @@ from grader.checks import (
     parts,
 )
 from reference import goodness_of_fit as gof
+from reference.toys import p_value as toy_p_value
 
 Counts = NDArray[np.int64]
 
@@ -283,11 +284,11 @@ def refits_every_toy(student: Student, rng: Rng, n: int) -> Comparisons:
     yield from alike(distances, fitted_distance(toys), "the toys' distances", mistakes=wrong_toys)
     mistakes = {
         "k-over-n": np.mean(distances >= distance),
-        "wrong-tail": gof.toy_p_value(-distance, -distances),
+        "wrong-tail": toy_p_value(-distance, -distances),
         "formula-p": scipy.special.kolmogorov(np.sqrt(size) * distance),
     }
     # A toy within rounding of the data may count either way.
-    fair = [gof.toy_p_value(distance * (1 + shift), distances) for shift in (0, -1e-6, 1e-6)]
+    fair = [toy_p_value(distance * (1 + shift), distances) for shift in (0, -1e-6, 1e-6)]
     nearest = min(fair, key=lambda value: abs(value - numbers(p, ())))
     yield close(p, nearest, "the p-value from your own toys", mistakes=mistakes)
 

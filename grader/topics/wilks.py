@@ -24,6 +24,7 @@ from grader.checks import (
     when,
 )
 from reference import linear_density, sampling, wilks
+from reference.toys import p_value as toy_p_value
 
 exercise = Exercise()
 
@@ -406,8 +407,8 @@ def respects_the_bound(student: Student, rng: Rng) -> Comparisons:
 
     statistics = fitted(experiments, non_negative=True)
     mistakes = {
-        "unbounded-experiments": wilks.simulated_p_value(statistic, fitted(experiments)),
+        "unbounded-experiments": toy_p_value(statistic, fitted(experiments)),
         "no-plus-one": np.mean(statistics >= statistic),
     }
-    expected = wilks.simulated_p_value(statistic, statistics)
+    expected = toy_p_value(statistic, statistics)
     yield close(observed[3], expected, "the simulated p", mistakes=mistakes)

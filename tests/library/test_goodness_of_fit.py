@@ -80,13 +80,6 @@ def test_ks_p_values_of_large_samples(n):
     assert (kolmogorov.p_value(0, n), kolmogorov.p_value(1, n)) == (1, 0)
 
 
-def test_toy_p_values_count_the_data_and_ties():
-    assert gof.toy_p_value(9, [1, 2, 3]) == 1 / 4
-    assert gof.toy_p_value(0.1 + 0.2, [0.3, 0.1, np.inf]) == 3 / 4
-    assert gof.toy_p_value(-0.3, [-0.1 - 0.2, -1]) == 2 / 3
-    assert gof.toy_p_value(np.inf, [np.inf, 0]) == 2 / 3
-
-
 def fitted_distance(times):
     return gof.ks_distance(stats.expon.cdf(times / times.mean(axis=1, keepdims=True)))
 
@@ -155,8 +148,6 @@ def toys(statistic, simulate):
         (lambda: gof.chi_square_test([1, 2], [1, 3], statistic="neyman"), "must be"),
         (lambda: gof.ks_test([], stats.norm.cdf), "at least 1"),
         (lambda: gof.ks_test([1, 2], np.exp), "between 0 and 1"),
-        (lambda: gof.toy_p_value(1, []), "one or more"),
-        (lambda: gof.toy_p_value(1, [np.nan]), "NaN"),
         (lambda: toys(np.sum, lambda m, rng: np.ones((m, 2))), "one value a row"),
         (lambda: toys(fitted_distance, lambda m, rng: np.ones((m, 3))), "simulate must give"),
         (lambda: gof.sidak(1.5, 10), r"lie in \[0, 1\]"),

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from reference import likelihood, linear_density, quadratic, wilks
+from reference.toys import p_value as toy_p_value
 
 NULL = linear_density.polynomial((1, 2), -1, 1)
 QUINTIC = linear_density.polynomial((1, 2, 5), -1, 1, signs=(1, 1, -1))
@@ -39,9 +40,9 @@ def test_on_a_bound_half_of_the_statistics_are_zero(samples):
     ratios = wilks.fitted_statistics(NULL, QUINTIC, samples, non_negative=True)
     assert stats.binomtest(np.count_nonzero(ratios), 1000).pvalue > 1e-3
     assert stats.kstest(ratios[ratios > 0], stats.chi2(1).cdf).pvalue > 1e-3
-    assert wilks.simulated_p_value(1, ratios) == pytest.approx(wilks.bounded_p_value(1), abs=0.04)
-    assert wilks.simulated_p_value(0, ratios) == wilks.bounded_p_value(0) == 1
-    assert wilks.simulated_p_value(99, ratios) == 1 / 1001
+    assert toy_p_value(1, ratios) == pytest.approx(wilks.bounded_p_value(1), abs=0.04)
+    assert toy_p_value(0, ratios) == wilks.bounded_p_value(0) == 1
+    assert toy_p_value(99, ratios) == 1 / 1001
 
 
 def test_bounded_statistics_agree_with_minuits_limits(samples):
@@ -102,7 +103,6 @@ def test_too_few_events_to_fit_say_so(samples):
         (lambda: wilks.bounded_p_value(1, -1, 1), "distances"),
         (lambda: wilks.counting_p_value(1.5, 1), "whole number"),
         (lambda: wilks.counting_p_value(1, 0), "positive"),
-        (lambda: wilks.simulated_p_value(1, []), "at least 1"),
         (lambda: wilks.significance(5), "at most 1"),
         (lambda: wilks.fitted_statistics(NULL, NULL, [[0]], non_negative=True), "exactly one"),
     ],
