@@ -39,7 +39,7 @@ class Belt(NamedTuple):
 
 def likelihood_ratio(n: ArrayLike, mu: ArrayLike, background: float) -> Array:
     """R = P(n | μ) / P(n | the best μ ≥ 0), by which counts are ranked."""
-    counts, mean = inputs.non_negative("n", n), _mean(mu, background)
+    counts, mean = inputs.non_negative("n", n, may_be_empty=True), _mean(mu, background)
     return np.asarray(np.exp(scipy.special.xlogy(counts, mean) - mean - _best(counts, background)))
 
 
@@ -131,7 +131,7 @@ def poisson_interval(
 def gaussian_belt(mu: ArrayLike, cl: float = 0.9, *, sigma: float = 1.0) -> Belt:
     """For each μ, the measurements x ~ N(μ, σ) of highest R that hold the probability `cl`."""
     _check_level(cl)
-    mean = inputs.non_negative("mu", mu) / inputs.positive("sigma", sigma)
+    mean = inputs.non_negative("mu", mu, may_be_empty=True) / inputs.positive("sigma", sigma)
     reach = _bisect(lambda reach: _held(mean, reach) >= cl, np.full_like(mean, 10), 0)
     return Belt(sigma * _lowest(mean, reach), sigma * (mean + reach))
 
@@ -234,7 +234,9 @@ def _beyond(mean: Any) -> Any:
 
 
 def _mean(mu: ArrayLike, background: float) -> Array:
-    mean = inputs.non_negative("mu", mu) + inputs.non_negative("background", background, ndim=0)
+    mean = inputs.non_negative("mu", mu, may_be_empty=True) + inputs.non_negative(
+        "background", background, ndim=0
+    )
     if (mean > MAX_COUNT).any():
         raise ValueError(f"mu + background must be at most {MAX_COUNT:,}: use the Gaussian form")
     return np.asarray(mean)

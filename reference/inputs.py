@@ -31,9 +31,11 @@ def positive(name: str, value: ArrayLike, *, ndim: int | None = None) -> Array:
     return array
 
 
-def non_negative(name: str, value: ArrayLike, *, ndim: int | None = None) -> Array:
+def non_negative(
+    name: str, value: ArrayLike, *, ndim: int | None = None, may_be_empty: bool = False
+) -> Array:
     array = finite(name, value, ndim=ndim)
-    if not array.size:
+    if not array.size and not may_be_empty:
         raise ValueError(f"{name} is empty")
     if (array < 0).any():
         raise ValueError(f"{name} must not be negative, but holds {array.min():g}")

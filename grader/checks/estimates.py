@@ -50,6 +50,8 @@ def within_noise(
     def describe(level: float) -> Failure:
         reason = f"{why}; by this model, {how_rare(level)}"
         failure = outside_band(values, truth, half_width(level), Labels(what, at, names), reason)
+        if truth.size == 1:  # one noisy number resembles its negative too easily
+            return failure
         return with_general_mistake(failure, values, truth, agrees_with, precise=False)
 
     return Comparison(

@@ -422,6 +422,7 @@ log_bayes_factor = exercise.task(
     ],
     mistakes={
         "best-fits": "You compare the best fits. Compare the evidences, which average over priors.",
+        "swapped-models": "Your ln B has the wrong sign. The model with a signal belongs on top.",
         "b-for-log-b": "You return B. Return its logarithm.",
     },
     seconds=30,
@@ -440,6 +441,7 @@ def weighs_signal_against_background(student: Student, rng: Rng, n: int) -> Comp
     best_ratio = count * math.log(count / (least + 1)) - count + least + 1
     mistakes = {
         "best-fits": when(abs(estimate - best_ratio) < 0.01),  # a fit has no noise
+        "swapped-models": -log_b,
         "b-for-log-b": when(abs(np.log(estimate) - log_b) < 5 * sigma),
     }
     yield within_noise(

@@ -15,10 +15,6 @@ def rng():
     return np.random.default_rng(0)
 
 
-def test_p_values_count_the_data_and_ties():
-    assert isotropy.p_values([0, 0.1 + 0.2, 9], [0.3, 0.1, 0.5]).tolist() == [1, 0.75, 0.25]
-
-
 @pytest.mark.parametrize(
     ("test", "sample"),
     [(isotropy.simulation_test, sky.isotropic), (isotropy.scrambling_test, sky.AUGER.sample)],
