@@ -191,8 +191,8 @@ def analyse(
 
         D = max over c of |F_train(c) − F_test(c)|        F(c) = the fraction with score ≤ c
 
-    Without overtraining, D exceeds 1.36 √(1/n + 1/m) only 5% of the time. Some overtraining does no
-    harm, as long as the cut and its efficiency come from the test events. Take them from there.
+    Without overtraining, D exceeds 1.36 √(1/n + 1/m) at most 5% of the time. Some overtraining
+    does no harm, so long as you take the cut and its efficiency from the test events. Do so here.
 
     Return (D for signal, D for background, cut, efficiency).
 

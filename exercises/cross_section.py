@@ -204,7 +204,7 @@ def two_mark_analysis(
     likewise, from β and `background_events`.
 
     Return (binned, smoothed). `binned` is the posterior's (mean, sd) from `template_posterior`, on
-    the square grid of bins that has `edges` along both axes. It holds every point. `smoothed` has
+    the square grid of bins that has `edges` along both axes. No point lies outside. `smoothed` has
     shape (len(bandwidths), 2), with the (mean, sd) from the marked likelihood for each h.
 
     Coarse bins mix signal with background, which costs precision. A bad density costs more: it

@@ -90,7 +90,8 @@ def loo_bandwidth(data: Array) -> float:
         ln L(h) = Σᵢ ln f₋ᵢ(xᵢ)        f₋ᵢ = the estimate from the N − 1 points other than xᵢ
 
     The graded data have no ties, and one maximum between 0.02 and 1 standard deviations of the
-    data. Any minimiser will do, or a grid whose neighbours differ by at most 5%.
+    data. Get within 0.045 of the highest ln L: any minimiser of −ln L will do, or a grid whose
+    neighbours differ by at most 5%.
 
     >>> round(loo_bandwidth(np.array([0.0, 0.3, 1.0, 5.0, 5.6, 6.1])), 1)
     0.7

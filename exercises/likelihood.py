@@ -60,7 +60,7 @@ def log_likelihood(data: Array, alpha: float, beta: float, lo: float, hi: float)
     """ln L = Σᵢ ln f(xᵢ), with the natural logarithm, for thousands of events in [lo, hi].
 
     A minimiser will try parameters that make f zero or negative at some event. They are impossible:
-    return −inf for them.
+    return −inf for them. Z is positive in every graded call.
 
     >>> round(log_likelihood(np.array([0.0, 1.0]), 0.6, 0.5, -1.0, 1.0), 4)
     -0.9527
@@ -115,7 +115,7 @@ def global_maximum(
     tops: a narrow peak between grid points can look lower than a broad one. Combine them:
 
     1. Scan `log_l` on the grid.
-    2. Find every grid point that is higher than all of its neighbours.
+    2. Find every grid point that is higher than its eight neighbours.
     3. Start a minimiser from each, and return the best result.
 
     The graded peaks lie well inside the grid, and each one shows in the scan.

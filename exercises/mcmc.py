@@ -1,4 +1,4 @@
-"""Markov chain Monte Carlo: sampling a posterior that you cannot integrate.
+"""Markov chain Monte Carlo: sampling a posterior.
 
 A coin shows 66 heads in 100 tosses. How biased is it? Bayes' theorem gives the posterior up to a
 constant, but a mean or an interval is an integral, and in many dimensions no grid can do it. A
@@ -123,7 +123,7 @@ def chain_quality(chain: Array, n_sigma: float) -> tuple[float, float, float]:
 
         ρ(t) = Σᵢ dᵢ dᵢ₊ₜ / Σᵢ dᵢ²        τ(M) = 1 + 2 (ρ(1) + … + ρ(M))
 
-    The upper sum runs over the N − t pairs that exist, and the lower over all N states. Far lags
+    The numerator sums the N − t pairs that exist, and the denominator all N states. Far lags
     add only noise, so stop at the smallest M ≥ 1 for which M ≥ 5 τ(M) (Sokal's window).
 
     - tau = τ(M), the autocorrelation time: the number of steps per independent draw.

@@ -84,7 +84,7 @@ def fit_parabola(masses: Array, curve: Array) -> tuple[float, float]:
     Near its minimum, l ≈ l₀ + (mₜ − mass)² / (2 error²): it rises by ½ at one standard deviation.
     Further out it is no parabola. So take five neighbouring points: the lowest and two on each
     side, or the first or last five if the lowest is too near an end. Fit a parabola to them by
-    unweighted least squares.
+    unweighted least squares. The graded parabolas all open upwards.
 
     >>> masses = np.array([168.0, 170, 172, 174, 176, 178])
     >>> np.round(fit_parabola(masses, 900 + (masses - 173) ** 2 / 8), 3)

@@ -118,8 +118,8 @@ def counting_test(n: int, expected: float) -> tuple[float, float, float]:
         Λ(n) = 2 (μ − n + n ln(n/μ))        with 0 ln 0 = 0
 
     A count takes few values, and so does Λ: it cannot follow a smooth χ². The exact p-value is the
-    sum of the Poisson probabilities e^(−μ) μᵏ/k! of all counts k with Λ(k) ≥ Λ(n). They lie on both
-    sides of μ, and include n itself. The graded μ are below 30, so you can stop at k = 100.
+    sum of the Poisson probabilities e^(−μ) μᵏ/k! of all counts k with Λ(k) ≥ Λ(n). They can lie on
+    both sides of μ, and include n itself. The graded μ are below 30, so you can stop at k = 100.
 
     >>> np.round(counting_test(0, 2.0), 4)
     array([4.    , 0.0455, 0.1519])
@@ -162,7 +162,8 @@ def quintic_search(
 
     ln L has one peak. If that lies at γ̂ < 0, the best allowed fit is the null's, and Λ = 0.
 
-    p comes from ½δ + ½χ², and Z is its one-sided significance. The graded `data` have γ̂ > 0.
+    p comes from ½δ + ½χ², as in `null_statistics`, and Z is its one-sided significance. The graded
+    `data` have γ̂ > 0.
 
     Do not take the formula on trust. Each of the N rows of `experiments` holds the events of a
     pseudo-experiment, drawn from the quadratic that fits the data best. Analyse each just as you do

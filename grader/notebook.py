@@ -9,21 +9,22 @@ import warnings
 _WRAPPERS = r"(?:time|timeit|capture|prun)\b"
 _WRAPPING_LINE = re.compile(rf"^([ \t]*)%{_WRAPPERS}(?: +-\w+(?: +\d+)?)* +", re.MULTILINE)
 _SPECIAL_LINE = re.compile(
-    r"^([ \t]*)(?:[%!?]|[\w, ]+= *[%!]|[\w.]+\?+ *$|pip install ).*", re.MULTILINE
+    r"^([ \t]*+)(?:[%!?]|[\w, ]+= *[%!]|[\w.]+\?+ *$|pip install ).*", re.MULTILINE
 )
 
 
 def code_cells(text: str) -> list[str]:
-    """The code of each code cell, line for line. Raises ValueError if `text` is no notebook."""
+    """The text of each code cell. Raises ValueError if `text` is no notebook."""
     try:
         cells = [cell for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]
-        sources = ["".join(cell["source"]) for cell in cells]
+        return ["".join(cell["source"]) for cell in cells]
     except (KeyError, TypeError, RecursionError) as error:
         raise ValueError("it has no list of cells") from error
-    return [_as_python(re.sub(r"\r\n?", "\n", source).rstrip()) for source in sources]
 
 
-def _as_python(cell: str) -> str:
+def as_python(cell: str) -> str:
+    """The cell without what only IPython understands, line for line."""
+    cell = re.sub(r"\r\n?", "\n", cell).rstrip()
     if cell.lstrip().startswith("%%") and not re.match(rf"\s*%%{_WRAPPERS}", cell):
         return re.sub(r"(?m)^", "# ", cell)  # another language, or a file to write
     if _parses(cell):  # then a line that starts with % continues a formula

@@ -160,7 +160,8 @@ def read_cells(path: PurePath, contents: bytes) -> list[str]:
     if any("\0" in cell for cell in cells):
         raise InputError(f"{path.name} is not plain text. Save it as a Python file, in UTF-8.")
     # JSON can spell half a character, which Python cannot compile.
-    return [cell.encode(errors="replace").decode() for cell in cells]
+    cells = [cell.encode(errors="replace").decode() for cell in cells]
+    return list(map(notebook.as_python, cells)) if _is_notebook(path) else cells
 
 
 def _is_notebook(path: PurePath) -> bool:

@@ -118,8 +118,8 @@ def credible_intervals(grid: Array, density: Array, level: float) -> tuple[Pair,
     if the peak is at a bound, the shortest interval becomes a limit.
 
     `grid` is even and fine, and `density` has area 1 and one peak. Your ends may be grid points.
-    The central ends and the shortest interval's width must be good to four grid steps, and the
-    probability in the shortest one to what four steps at its denser end hold.
+    The central ends and the shortest interval's width must be good to four grid steps. The
+    probability inside the shortest may be off by as much as four steps at its denser end contain.
 
     >>> t = np.linspace(0, 20, 4001)
     >>> np.round(credible_intervals(t, np.exp(-t), 0.9), 1)

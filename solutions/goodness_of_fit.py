@@ -83,8 +83,8 @@ def poisson_deviance(counts: Array, expected: Array) -> float:
     """The deviance D = 2 Σᵢ (νᵢ − nᵢ + nᵢ ln(nᵢ/νᵢ)), for counts that are already binned.
 
     This is −2 ln of a ratio of Poisson probabilities: that of the counts under the model, over that
-    under a perfect model with νᵢ = nᵢ. For large counts it equals Pearson's χ². For small ones it
-    respects the Poisson's skew, which makes it the better thing to minimise in a fit.
+    under a perfect model with νᵢ = nᵢ. For large counts near νᵢ it approaches Pearson's χ². For
+    small ones it respects the Poisson's skew, which makes it the better thing to minimise in a fit.
 
     n ln n goes to 0 as n does, but the rest of an empty bin's term stays. The νᵢ need not add up to
     the number of events.

@@ -205,7 +205,8 @@ def posterior_samples(
     and `rng.choice(points, size, p=weights)` gives samples of equal weight.
 
     The points must be those of a nested run, in which ln X falls by 1 / n_live a step on average.
-    Prior draws weighted by L would do here, but none of them would hit a peak in ten dimensions.
+    Prior draws weighted by L would do here, but in ten dimensions none would hit the peak, while
+    a nested run that draws from near its live points still finds it.
 
     >>> peak, rng = lambda theta: -0.5 * (theta[0] - 1) ** 2, np.random.default_rng(1)
     >>> points, weights = posterior_samples(peak, lambda u: 10 * u - 5, 1, 200, rng)
@@ -240,7 +241,7 @@ def log_bayes_factor(
         ln L = count · ln μ − μ − ln(count!)
 
     Model 1 has a signal and a background, μ = s + b. Model 0 has the background alone, μ = b. The
-    priors of s and b are as in `unit_to_prior`, and allow no negative values.
+    priors of s and b are as in `unit_to_prior`, and never give a negative value.
 
     The data multiply the odds for model 1 by B, and ln B > 5 counts as strong evidence. B is less
     than the ratio of the best fits, by Occam's factor: roughly the share of its prior for s that

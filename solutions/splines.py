@@ -1,8 +1,8 @@
 """Splines: a smooth curve through a table.
 
 A cross section is known at a dozen energies, and you need it in between. One polynomial can pass
-through all n points, but beside a resonance it swings wildly, and more points make it worse. A
-spline instead joins one low polynomial for each gap. The joints are called knots:
+through all n points, but beside a resonance it swings wildly, and more evenly spaced points make
+it worse. A spline instead joins one low polynomial for each gap. The joints are called knots:
 
     knots x₀ < x₁ < … < xₙ₋₁, with the values y₀, y₁, …, yₙ₋₁
 

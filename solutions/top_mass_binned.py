@@ -60,7 +60,7 @@ def well_filled_edges(templates: Counts, edges: Array, minimum: int) -> Array:
     The prior's extra count is harmless beside A = 50. In a sea of empty bins it becomes a flat
     source that nobody simulated. So begin with fine bins, whose M + 1 `edges` are given. Go from
     left to right, and close a merged bin as soon as every template has `minimum` or more in it. If
-    bins are left over at the right, join them to the last merged bin. There is always at least one.
+    bins are left over at the right, join them to the last merged bin. At least one always closes.
 
     The data play no part, so the choice of bins cannot be tuned to a result.
 

@@ -114,10 +114,10 @@ def with_nbgrader(folder: Path) -> tuple[float, list[float]]:
         (folder / place / "light/light.ipynb").write_text(notebook(text))
     run(BIN / "nbgrader", "generate_assignment", "light", cwd=folder)
     seconds, _ = run(BIN / "nbgrader", "autograde", "light", cwd=folder)
-    query = """SELECT SUM(auto_score) FROM grade
-        JOIN submitted_notebook AS n ON n.id = notebook_id
+    query = """SELECT SUM(grade.auto_score) FROM grade
+        JOIN submitted_notebook AS n ON n.id = grade.notebook_id
         JOIN submitted_assignment AS a ON a.id = n.assignment_id
-        GROUP BY student_id ORDER BY student_id"""
+        GROUP BY a.student_id ORDER BY a.student_id"""
     return seconds, [row[0] for row in sqlite3.connect(folder / "gradebook.db").execute(query)]
 
 

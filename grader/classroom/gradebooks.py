@@ -87,9 +87,11 @@ class Gradebook:
                 )
                 if not names or score is None or plain(row[column.index]) == "ex":  # excused
                     continue
-                worth = self._points_possible(row, column.index) or most
-                if worth != most:
-                    title = self._header[column.index]
+                stated, title = self._points_possible(row, column.index), self._header[column.index]
+                worth = stated or most
+                if not stated:
+                    remarks[f"{title} states no maximum, so its scores are out of {most:g}."] = None
+                elif worth != most:
                     remarks[f"{title}: scores out of {most:g} were scaled to {worth:g}."] = None
                 row[column.index] = f"{round(score * worth / most, 2):g}"
             self._add_feedback(row, standing)

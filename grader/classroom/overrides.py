@@ -1,5 +1,6 @@
 """The instructor's own scores, comments and choices of file. This file is never rewritten."""
 
+import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -36,8 +37,11 @@ def read_overrides(path: Path, handins: Sequence[Handin], course: Course) -> Ove
         path, lambda row, _: needed <= set(map(sheets.plain, row)), "`student` and `exercise`"
     )
     header = [sheets.plain(cell) for cell in rows.pop(min(rows))]
-    if unknown := [name for name in header if name and name not in COLUMNS]:
-        raise InputError(f"{path}: {no_such('column called', unknown[0], COLUMNS)}")
+    # A column of the instructor's own is fine, but a misspelt one of ours would go unnoticed.
+    absent = [name for name in COLUMNS if name not in header]
+    for name in header:
+        if name not in COLUMNS and difflib.get_close_matches(name, absent):
+            raise InputError(f"{path}: {no_such('column called', name, absent)}")
     names = _names(handins)
     overrides: Overrides = {}
     for line, row in rows.items():

@@ -76,11 +76,11 @@ def read_roster(download: Path, skip: Path) -> Roster:
         is_file = below is None
         canvas = is_file and _canvas_match(top)
         if match := _MOODLE.fullmatch(top) or canvas:
-            key, student = ("id", match["id"]), Handin(match["name"], match["id"])
+            key, student = (match["id"], match["name"]), Handin(match["name"], match["id"])
             name = (match["file"] or "") if is_file else below
         elif top not in ("", "..") and (not is_file or top.lower().endswith(HANDIN_SUFFIXES)):
             label = PurePosixPath(top).stem if is_file else top
-            key, student, name = ("name", label), Handin(label), top if is_file else below
+            key, student, name = ("", label), Handin(label), top if is_file else below
         else:
             unassigned.append(printable(stored_as))
             continue

@@ -19,7 +19,7 @@ MAX_CELLS = 5_000_000
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]
 
 Row = list[str]
-_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?")
+_NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]?\d\d?)?")
 
 
 def read_table(path: Path, is_header: Callable[[Row, Row], bool], expected: str) -> dict[int, Row]:

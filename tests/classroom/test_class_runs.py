@@ -123,7 +123,7 @@ def test_changed_checks_regrade_and_overrides_survive(again, tmp_path):
     toy = Toy(tmp_path, None)
     toy.entry.topic.write_text(toy.entry.topic.read_text().replace("points=2", "points=4"))
     overrides = (
-        "Student;Exercise;Task;Score;File;Comment\r\n"
+        "Student;Exercise;Task;Score;File;Comment;My notes\r\n"
         "two files;toy;;;toy.py;\r\n"
         "Only a Report;toy;;1,5;;Handed in on paper\r\n"
         "triples;toy;double;4;;Très bien\r\n"
@@ -151,6 +151,12 @@ def test_changed_checks_regrade_and_overrides_survive(again, tmp_path):
 def test_a_wrong_override_is_refused_with_its_line(again, tmp_path, row, words):
     (tmp_path / "out/overrides.csv").write_text(f"student,exercise,task,score\n{row}\n")
     with pytest.raises(InputError, match=words):
+        again()
+
+
+def test_a_misspelt_column_is_not_ignored(again, tmp_path):
+    (tmp_path / "out/overrides.csv").write_text("student,exercise,scores\nright,toy,1\n")
+    with pytest.raises(InputError, match="Did you mean 'score'"):
         again()
 
 

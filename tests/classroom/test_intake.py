@@ -78,6 +78,10 @@ def test_canvas(download):
     assert files == {"utils.py": b"new", "kde_2_3_x.py": KDE.encode()}
 
 
+def test_dates_that_look_like_canvas_ids_merge_no_students(download):
+    assert list(read(download({"a_2027_01_kde.py": KDE, "b_2027_01_kde.py": KDE}))) == ["a", "b"]
+
+
 def test_moodle(download):
     assert read(
         download(
