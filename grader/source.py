@@ -98,6 +98,17 @@ class Source:
         cell = bisect.bisect_left(self._cell_starts, line)
         return f"cell {cell}, line {line - self._cell_starts[cell - 1]}"
 
+    def imported_packages(self) -> set[str]:
+        """What the file imports outside its `__main__` block."""
+        graded = (each.node for each in self.statements if "__main__" not in each.code.co_consts)
+        modules = []
+        for node in (inner for outer in graded for inner in ast.walk(outer)):
+            if isinstance(node, ast.Import):
+                modules += [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom):
+                modules.append(node.module or "")
+        return {module.partition(".")[0] for module in modules}
+
     def names_needed_by(self, names: Iterable[str]) -> set[str]:
         """These names, the global names that their definitions use, and so on."""
         definitions: dict[str, list[Statement]] = {}

@@ -37,8 +37,8 @@ def correlation(skies: ArrayLike, angles: ArrayLike) -> Array:
     phi = _angles(angles)
     limits = np.cos(phi.ravel()) - COSINE_SLACK
     counts = np.zeros((len(stack), phi.size))
-    for rows in _groups(stack, 1):
-        for cosines in _pair_products(stack[rows], stack[rows]):
+    for rows in _groups(stack, stack.shape[1] ** 2):
+        for cosines in _pair_products(stack[rows], stack[rows], TILE):
             cosines.sort()
             counts[rows] += [len(row) - row.searchsorted(limits) for row in cosines]
     return np.reshape(counts / _n_pairs(stack), shape + phi.shape)
@@ -54,7 +54,9 @@ def binned_correlation(skies: ArrayLike, bins: int = 200) -> Array:
     stack, shape = _stack(skies)
     edges = inputs.count("bins", bins, at_least=1) + 1
     counts = np.zeros((len(stack), edges))
-    for rows in _groups(stack, edges):
+    # Only tiles on the diagonal hold pairs twice, so a small sky is worth splitting in two.
+    tile = min(TILE, max(32, math.ceil(stack.shape[1] / 2)))
+    for rows in _groups(stack, max(min(tile, stack.shape[1]) ** 2, edges)):
         group, totals = stack[rows], counts[rows].reshape(-1)
         # The first edge that holds a pair is ⌈bins (1 − cos φ) / 2⌉. A fourth coordinate makes the
         # matrix product give that at once, moved along so that each sky has counters of its own.
@@ -62,7 +64,7 @@ def binned_correlation(skies: ArrayLike, bins: int = 200) -> Array:
         left[..., :3], right[..., :3] = -bins / 2 * group, group
         starts = edges * np.arange(len(group))[:, None]
         left[..., 3] = starts + bins / 2 + 1 - COSINE_SLACK * totals.size
-        for places in _pair_products(left, right):
+        for places in _pair_products(left, right, tile):
             np.add.at(totals, places.astype(np.intp).ravel(), 1.0)
     np.cumsum(counts, axis=1, out=counts)
     counts /= _n_pairs(stack)
@@ -113,12 +115,12 @@ def distance(curves: ArrayLike, expected: ArrayLike, angles: ArrayLike, p: float
     return np.asarray(largest * np.trapezoid(gaps**p, -np.cos(phi)) ** (1 / p))
 
 
-def _pair_products(left: Array, right: Array) -> Iterator[Array]:
+def _pair_products(left: Array, right: Array, side: int) -> Iterator[Array]:
     """leftᵢ · rightⱼ for all j < i, in blocks that have a row for each sky."""
     columns = np.ascontiguousarray(right.transpose(0, 2, 1))
-    for i in range(0, left.shape[1], TILE):
-        for j in range(0, i + 1, TILE):
-            tile = left[:, i : i + TILE] @ columns[:, :, j : j + TILE]
+    for i in range(0, left.shape[1], side):
+        for j in range(0, i + 1, side):
+            tile = left[:, i : i + side] @ columns[:, :, j : j + side]
             flat = tile.reshape(len(tile), -1)
             yield flat if j < i else flat.take(_below_diagonal(tile.shape[1]), axis=1)
 
@@ -128,8 +130,8 @@ def _below_diagonal(n: int) -> NDArray[np.intp]:
     return np.flatnonzero(np.tri(n, k=-1))
 
 
-def _groups(stack: Array, counters: int) -> Iterator[slice]:
-    size = max(1, BLOCK_PAIRS // max(stack.shape[1] ** 2, counters))
+def _groups(stack: Array, numbers_a_sky: int) -> Iterator[slice]:
+    size = max(1, BLOCK_PAIRS // numbers_a_sky)
     return (slice(start, start + size) for start in range(0, len(stack), size))
 
 

@@ -127,6 +127,9 @@ def main(folder: Path) -> None:
     one, _, scores = ours(folder / "small", 1)
     two, _, _ = ours(folder / "small", 2)
     print(f"grade class: {one:.1f} s on one core, {two:.1f} s on two", flush=True)
+    light.write_class(folder / "heavy", STUDENTS, "import scipy.stats, matplotlib.pyplot\n")
+    heavy = [ours(folder / "heavy", cores)[0] for cores in (1, 2)]
+    print("if each imports scipy.stats and pyplot: {:.1f} s and {:.1f} s".format(*heavy))
     seconds, theirs = with_pytest(folder / "small")
     ratios = (
         f"{seconds / one:.1f}× on one core and {seconds / two / 2:.1f}× a core on two (target 10×)"

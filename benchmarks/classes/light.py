@@ -51,10 +51,12 @@ def submission(number: int) -> str:
     return f"{text}\n\nSTUDENT = {number}\n"
 
 
-def write_class(folder: Path, students: int) -> None:
+def write_class(folder: Path, students: int, imports: str = "") -> None:
     files = {"worked/light.py": SOLUTION, "stubs/light.py": make_stub(SOLUTION)}
     files |= {"topics/course.toml": "order = []"}
-    files |= {f"in/s{number:04}/light.py": submission(number) for number in range(students)}
+    files |= {
+        f"in/s{number:04}/light.py": submission(number) + imports for number in range(students)
+    }
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)

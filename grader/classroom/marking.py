@@ -113,12 +113,12 @@ class Marker:
         return Outcome(problem=problem, is_attempt=True, is_fault=any(o.is_fault for o in outcomes))
 
     def _grade(self, entry: Entry, main: PurePosixPath, matching: Matching) -> Outcome:
-        inputs, launcher = matching.inputs_of(main), self.runner.launcher
-        key = self.store.key(entry, main, inputs, launcher.is_confined)
+        inputs, limits = matching.inputs_of(main), self.runner.limits
+        key = self.store.key(entry, main, inputs, self.runner.is_confined)
         stored = graded = self.store.load(key)
         outcome = Outcome(file=str(main), is_attempt=matching.attempts(main, entry))
         if graded is None:
-            launcher.limits.deadline = time.monotonic() + MAX_SECONDS_A_FILE
+            limits.deadline = time.monotonic() + MAX_SECONDS_A_FILE
             try:
                 graded = self._run(entry, main, inputs)
             except InputError as error:
@@ -133,7 +133,7 @@ class Marker:
                 problem = f"The grader failed on {main}: {type(error).__name__}: {error}"
                 return replace(outcome, problem=problem, is_fault=True)
             finally:
-                launcher.limits.deadline = math.inf
+                limits.deadline = math.inf
             self.store.save(key, graded)
         tasks = {
             task.name: TaskMark(

@@ -1,9 +1,9 @@
 """Runs handed-in files, one after another, confined to a scratch folder."""
 
 import contextlib
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from grader.checks import Exercise
@@ -11,10 +11,15 @@ from grader.course import Entry
 from grader.errors import InputError
 from grader.grading import Grading
 from grader.processes.launcher import SCIENTIFIC_STACK, Launcher
+from grader.processes.meter import Limits
 from grader.processes.sandbox import Sandbox
 from grader.processes.scratch import Scratch, remove
 from grader.source import Source
 from grader.submission import Submission
+
+# A warm process with only these starts sooner, and forks faster, than one with everything.
+SMALL_STACK = ("numpy", "iminuit")
+WHOLE_STACK = (*SCIENTIFIC_STACK, "matplotlib.pyplot")
 
 _UNCONFINED = """\
 Student code cannot be confined here, since this system lacks {}.
@@ -24,23 +29,26 @@ libseccomp). Or, if you trust every submission, add --unconfined."""
 
 
 @contextlib.contextmanager
-def start_runner(sandbox: Sandbox | None, memory: int | None = None) -> Iterator["Runner"]:
-    scratch = Scratch(Path(tempfile.mkdtemp(prefix="statgrade-")))
-    try:
-        with Launcher((*SCIENTIFIC_STACK, "matplotlib.pyplot"), scratch=scratch) as launcher:
-            launcher.limits.memory = memory or launcher.limits.memory
-            if sandbox and (missing := launcher.confine(sandbox)):
-                raise InputError(_UNCONFINED.format(" and ".join(missing)))
-            yield Runner(launcher, scratch)
-    finally:
-        remove(scratch.path)
+def start_runner(sandbox: Sandbox | None, memory: int = Limits.memory) -> Iterator["Runner"]:
+    with contextlib.ExitStack() as cleanup:
+        scratch = Scratch(Path(tempfile.mkdtemp(prefix="statgrade-")))
+        cleanup.callback(remove, scratch.path)
+        yield Runner(sandbox, scratch, Limits(memory, scratch.path), cleanup)
 
 
-@dataclass
 class Runner:
-    launcher: Launcher
-    scratch: Scratch
-    _exercises: dict[str, Exercise] = field(default_factory=dict)
+    def __init__(
+        self,
+        sandbox: Sandbox | None,
+        scratch: Scratch,
+        limits: Limits,
+        cleanup: contextlib.ExitStack,
+    ) -> None:
+        self.limits, self.is_confined = limits, sandbox is not None
+        self._sandbox, self._scratch, self._cleanup = sandbox, scratch, cleanup
+        self._exercises: dict[str, Exercise] = {}
+        self._launchers: dict[tuple[str, ...], Launcher] = {}
+        self._launcher(SMALL_STACK)  # at once, to refuse a system that cannot confine
 
     def exercise(self, entry: Entry) -> Exercise:
         if entry.name not in self._exercises:
@@ -51,7 +59,18 @@ class Runner:
     def grading(
         self, entry: Entry, main: PurePosixPath, inputs: Mapping[PurePosixPath, bytes], seed: int
     ) -> Iterator[Grading]:
-        self.scratch.files = inputs
-        source = Source.decode(self.scratch.path / main, inputs[main])
-        with Submission(source, list(entry.parameters), self.launcher, seed) as submission:
+        self._scratch.files = inputs
+        source = Source.decode(self._scratch.path / main, inputs[main])
+        is_small = source.imported_packages() <= {*SMALL_STACK, *sys.stdlib_module_names}
+        launcher = self._launcher(SMALL_STACK if is_small else WHOLE_STACK)
+        with Submission(source, list(entry.parameters), launcher, seed) as submission:
             yield Grading(entry, self.exercise(entry), submission, seed, with_sketches=True)
+
+    def _launcher(self, stack: tuple[str, ...]) -> Launcher:
+        if stack not in self._launchers:
+            launcher = Launcher(stack, scratch=self._scratch, limits=self.limits)
+            self._cleanup.enter_context(launcher)
+            if self._sandbox and (missing := launcher.confine(self._sandbox)):
+                raise InputError(_UNCONFINED.format(" and ".join(missing)))
+            self._launchers[stack] = launcher
+        return self._launchers[stack]

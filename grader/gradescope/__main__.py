@@ -46,7 +46,7 @@ def main(root: Path, seconds: float = SECONDS) -> None:
             for index, entry in enumerate(course.entries.values()):
                 # One slow exercise must leave the later ones a share of the time.
                 reserve = 0.3 * seconds * (1 - (index + 1) / len(course.entries))
-                runner.launcher.limits.deadline = deadline - reserve
+                runner.limits.deadline = deadline - reserve
                 tests += _tests(entry, matching, runner, seed)
             results = {"tests": tests}
     print(f"seed {seed}")  # for the instructor only, to repeat a verdict with `grade --seed`

@@ -45,9 +45,10 @@ class Launcher:
         *,
         method: str | None = None,
         scratch: Scratch | None = None,
+        limits: Limits | None = None,
     ) -> None:
-        """With a `scratch` folder, each worker finds it restored, and its size is limited."""
-        self.limits = Limits(scratch=scratch.path if scratch else None)
+        """With a `scratch` folder, each worker finds it restored."""
+        self.limits = limits or Limits()
         self.is_confined, self._scratch = False, scratch
         # macOS has fork, but its system libraries are not safe to use after one.
         methods = ["fork", "spawn"] if sys.platform == "linux" else ["spawn"]
