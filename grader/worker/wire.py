@@ -89,5 +89,11 @@ def unpack_reply(message: bytearray) -> dict[str, Any]:
             raise ValueError("the reply has too many items")
         return container
 
-    hooks = {"ext_hook": _unpack_array, "list_hook": counted, "object_hook": counted}
-    return dict(msgpack.unpackb(message, max_array_len=MAX_REPLY_ITEMS, **hooks))
+    reply = msgpack.unpackb(
+        message,
+        max_array_len=MAX_REPLY_ITEMS,
+        ext_hook=_unpack_array,
+        list_hook=counted,
+        object_hook=counted,
+    )
+    return dict(reply)
