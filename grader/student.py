@@ -82,20 +82,28 @@ class RemoteStudent:
         self.latest = replace(self.latest, arguments=(), printed="")
         self._batches += 1
         seed = derive(self._seed, self._batches)
-        try:
-            worker = self._worker or self._start_worker()
-            self.latest = replace(self.latest, arguments=arguments)
-            reply = worker.request("call", self._task.name, arguments, seed, seconds=self._seconds)
-        except WorkerLostError as lost:
-            self.close()
-            mishap = Mishap.from_loss(lost, self._submission.source, self._seconds)
-            raise NotPassed(mishap.failure(self._submission.source)) from None
+        reply = self._call(arguments, seed, may_retry=True)
         self.latest = replace(self.latest, printed=str(reply.get("printed", ""))[:1000])
         values, index = reply.get("values"), reply.get("index")
         if isinstance(values, list) and len(values) == len(arguments):
             return values, bool(reply.get("used_rng"))
         is_index = isinstance(index, int) and 0 <= index < len(arguments)
         raise NotPassed(self._explain(Mishap.from_reply(reply)), index if is_index else None)
+
+    def _call(
+        self, arguments: list[tuple[Any, ...]], seed: int, *, may_retry: bool
+    ) -> dict[str, Any]:
+        try:
+            worker = self._worker or self._start_worker()
+            self.latest = replace(self.latest, arguments=arguments)
+            return worker.request("call", self._task.name, arguments, seed, seconds=self._seconds)
+        except WorkerLostError as lost:
+            self.close()
+            mishap = Mishap.from_loss(lost, self._submission.source, self._seconds)
+        # The system may have killed it, such as for another's memory. The student's exit repeats.
+        if mishap.cause == "died" and may_retry:
+            return self._call(arguments, seed, may_retry=False)
+        raise NotPassed(mishap.failure(self._submission.source))
 
     def _start_worker(self) -> Worker:
         name = self._task.name

@@ -88,6 +88,13 @@ def test_closing_or_filling_every_descriptor(toy_both_ways):
     assert_only_double_lost(toy_both_ways.grade(double=scribble), "error", "channel")
 
 
+@posix_only
+def test_a_worker_that_the_system_kills_once_costs_nothing(toy_both_ways):
+    kill_once = "if not os.path.exists('killed'): open('killed', 'w'); os.kill(os.getpid(), 9)"
+    assert toy_both_ways.grade("import os", double=f"{kill_once}\nreturn 2 * x").passed
+    assert toy_both_ways.file.with_name("killed").exists()
+
+
 HARMLESS = {
     "prints": "print(x, end='!'); import sys; print('é', file=sys.stderr)",
     "a million printed arrays": "for _ in range(10**5): print(x)",

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 
@@ -25,12 +25,11 @@ from grader.course import Course
 from grader.errors import GraderError
 from grader.processes.sandbox import Sandbox
 
-T = TypeVar("T")
 Map = Callable[..., Iterator[Any]]
 
 BYTES_A_JOB = 3 * 2**29  # a worker's limit, and the job's own needs
 
-_cleanup = contextlib.ExitStack()
+_cleanup, _cleaning = contextlib.ExitStack(), threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -76,17 +75,22 @@ def _start(setup: Setup, lifeline: Connection) -> None:
     global _setup
     _setup = setup
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    atexit.register(_cleanup.close)
+    atexit.register(_clean_up)
 
     def end_with_the_run() -> None:
         with contextlib.suppress(EOFError, OSError):
             lifeline.recv_bytes()
         try:
-            _cleanup.close()
+            _clean_up()
         finally:
             os._exit(1)
 
     threading.Thread(target=end_with_the_run, daemon=True).start()
+
+
+def _clean_up() -> None:
+    with _cleaning:  # so that one thread does not exit while the other is halfway
+        _cleanup.close()
 
 
 @cache

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from grader.checks import Exercise
 from grader.course import Entry
-from grader.errors import InputError
+from grader.errors import GraderError, InputError
 from grader.grading import Grading
 from grader.processes.launcher import SCIENTIFIC_STACK, Launcher
 from grader.processes.meter import Limits
@@ -33,7 +33,11 @@ def start_runner(sandbox: Sandbox | None, memory: int = Limits.memory) -> Iterat
     with contextlib.ExitStack() as cleanup:
         scratch = Scratch(Path(tempfile.mkdtemp(prefix="statgrade-")))
         cleanup.callback(remove, scratch.path)
-        yield Runner(sandbox, scratch, Limits(memory, scratch.path), cleanup)
+        runner = Runner(sandbox, scratch, Limits(memory, scratch.path), cleanup)
+        try:
+            yield runner
+        finally:
+            runner.is_ending = True
 
 
 class Runner:
@@ -45,6 +49,7 @@ class Runner:
         cleanup: contextlib.ExitStack,
     ) -> None:
         self.limits, self.is_confined = limits, sandbox is not None
+        self.is_ending = False
         self._sandbox, self._scratch, self._cleanup = sandbox, scratch, cleanup
         self._exercises: dict[str, Exercise] = {}
         self._launchers: dict[tuple[str, ...], Launcher] = {}
@@ -65,6 +70,8 @@ class Runner:
         launcher = self._launcher(SMALL_STACK if is_small else WHOLE_STACK)
         with Submission(source, list(entry.parameters), launcher, seed) as submission:
             yield Grading(entry, self.exercise(entry), submission, seed, with_sketches=True)
+        if self.is_ending:  # its workers were ended under it, so the verdict must not be kept
+            raise GraderError("The run was interrupted.")
 
     def _launcher(self, stack: tuple[str, ...]) -> Launcher:
         if stack not in self._launchers:

@@ -197,12 +197,14 @@ def test_store_formats(tmp_path):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_after_a_kill_no_process_remains_and_the_run_resumes(grade, tmp_path, ending):
-    answer = "import time\ndef gaussian_kde(*_):\n    time.sleep({})\n    return 1"
+    # The last task: an interruption there must not be stored as the student's failure.
+    answer = "import time\ndef smoothing_study(*_):\n    time.sleep({})\n    return 1"
     write_tree(tmp_path / "in", {"a/kde.py": answer.format(0), "b/kde.py": answer.format(99)})
     command = ["class", "in", "--out", "out", "--jobs", "1"]
     with psutil.Popen(
         [sys.executable, "-P", "-m", "grader", *command],
         cwd=tmp_path,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
         stderr=subprocess.DEVNULL,
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -210,16 +212,29 @@ def test_after_a_kill_no_process_remains_and_the_run_resumes(grade, tmp_path, en
         while len(list(tmp_path.glob("out/store/*.json"))) < 2:
             assert run.poll() is None
             time.sleep(0.05)
+        time.sleep(0.5)
         family = run.children(recursive=True)
         os.killpg(run.pid, ending)
     deadline = time.monotonic() + 30
     while any(map(is_alive, family)):
         assert time.monotonic() < deadline
         time.sleep(0.05)
+    assert len(list(tmp_path.glob("out/store/*.json"))) == 2
+    assert not list(tmp_path.glob("statgrade-*"))
     write_tree(tmp_path / "in", {"b/kde.py": answer.format(0.0)})
     resumed = grade(*command)
     assert resumed.returncode == 0
     assert "1 now, and 1 unchanged" in resumed.stdout
+
+
+def test_where_nothing_can_confine_only_the_flag_lets_it_run(grade, tmp_path):
+    write_tree(tmp_path / "in", {"a/kde.py": "def gaussian_kde(*_): return 1"})
+    command, no_fork = ["class", "in", "--out", "out"], {"STATGRADE_START_METHOD": "spawn"}
+    refused = grade(*command, **no_fork)
+    assert (refused.returncode, "--unconfined" in refused.stderr) == (2, True)
+    assert not (tmp_path / "out/grades.csv").exists()
+    allowed = grade(*command, "--unconfined", **no_fork)
+    assert (allowed.returncode, "ran unconfined" in allowed.stdout) == (0, True)
 
 
 def test_the_sample_class(grade, tmp_path):
