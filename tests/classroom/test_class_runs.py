@@ -220,7 +220,8 @@ def test_after_a_kill_no_process_remains_and_the_run_resumes(grade, tmp_path, en
         assert time.monotonic() < deadline
         time.sleep(0.05)
     assert len(list(tmp_path.glob("out/store/*.json"))) == 2
-    assert not list(tmp_path.glob("statgrade-*"))
+    if ending == signal.SIGINT:  # SIGKILL leaves no process that could remove the scratch folder
+        assert not list(tmp_path.glob("statgrade-*"))
     write_tree(tmp_path / "in", {"b/kde.py": answer.format(0.0)})
     resumed = grade(*command)
     assert resumed.returncode == 0
