@@ -210,7 +210,7 @@ if __name__ == "__main__":
     import matplotlib.pyplot as plt
 
     rng = np.random.default_rng(1)
-    y = rng.choice([-1.0, 1.0], 3000)
+    y = rng.choice([-1.0, 1.0], 3000).astype(float)
     events = np.where(
         y[:, None] > 0, rng.normal(0.5, 0.8, (3000, 4)), rng.normal(0, 1.4, (3000, 4))
     )

@@ -240,7 +240,7 @@ def _blocks(n_points: int, n_data: int) -> Iterator[slice]:
 
 
 def _spread(data: ArrayLike) -> Array:
-    if not np.all(np.ptp(data, axis=0)):
+    if not np.all(np.ptp(np.asarray(data), axis=0)):
         raise ValueError("the data are constant along an axis, so they suggest no bandwidth")
     return np.asarray(np.std(np.asarray(data, dtype=float), axis=0, ddof=1))
 

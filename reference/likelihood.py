@@ -100,7 +100,7 @@ def peaks(landscape: Array) -> NDArray[np.intp]:
     padded = np.pad(landscape, 1, constant_values=-np.inf)
     highest_nearby = np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).max(axis=(2, 3))
     is_peak = (landscape == highest_nearby) & np.isfinite(landscape)
-    return np.argwhere(is_peak)[np.argsort(-landscape[is_peak])]
+    return np.argwhere(is_peak).take(np.argsort(-landscape[is_peak]), axis=0)
 
 
 def maximise_globally(log_l: LogLikelihood, first: ArrayLike, second: ArrayLike) -> Fit:

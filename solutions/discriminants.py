@@ -179,8 +179,8 @@ def linear_svm(x: Array, labels: Array, penalty: float) -> tuple[Array, float]:
         pulls = penalty * labels * (labels * (x @ w + b) < 1)  # zero for events that pay nothing
         slope_w, slope_b = w - pulls @ x, -pulls.sum()
         step = length / (np.sqrt(slope_w @ slope_w + slope_b**2) or 1)
-        w, b = w - step * slope_w, b - step * slope_b
-    return w, float(b)
+        w, b = w - step * slope_w, float(b - step * slope_b)
+    return w, b
     ### END SOLUTION
 
 
@@ -235,7 +235,7 @@ if __name__ == "__main__":
         )
 
     rng = np.random.default_rng(1)
-    y = rng.choice([-1.0, 1.0], 4000)
+    y = rng.choice([-1.0, 1.0], 4000).astype(float)
     events = np.where(
         y[:, None] > 0, rng.normal(0.7, 0.7, (4000, 2)), rng.normal(0, 1.6, (4000, 2))
     )
@@ -263,7 +263,7 @@ if __name__ == "__main__":
 
     try:
         draw("Bayes", "k", lambda at: bayes_discriminant(at, *pdfs, 0.5)[1])
-        draw("Fisher", "C0", lambda at: at @ fisher_weights(few, few_y))
+        draw("Fisher", "C0", lambda at: np.dot(at, fisher_weights(few, few_y)))
         draw("20 neighbours", "C1", lambda at: knn_probability(few, few_y, at, 20))
         w, b = linear_svm(few, few_y, 0.5)
         draw("SVM", "C2", lambda at: at @ w + b)

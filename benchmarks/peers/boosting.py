@@ -16,7 +16,7 @@ def events(n: int, d: int, seed: int) -> tuple[Array, Array]:
     rng = np.random.default_rng(seed)
     labels, noise = rng.choice([-1.0, 1.0], n), rng.normal(size=(n, d))
     signal = 0.3 + 0.7 * noise + 0.35 * np.roll(noise, 1, axis=1)
-    return np.where(labels[:, None] > 0, signal, noise), labels
+    return np.where(labels[:, None] > 0, signal, noise), labels.astype(float)
 
 
 def race(n: int, d: int, n_trees: int, depth: int, target: float | None) -> Race:

@@ -349,7 +349,7 @@ def finds_the_excess(student: Student, rng: Rng) -> Comparisons:
         observed, counts, expected = hunted(student, rng, n_bins)
         local = gof.local_p_values(counts, expected)
         index, p = local.argmin(), local.min()
-        mistakes = {"largest-difference": np.argmax(counts - expected)}
+        mistakes = {"largest-difference": float(np.argmax(counts - expected))}
         yield close(observed[1], index, "the index", mistakes=mistakes)
         beyond = gof.local_p_values(counts + 1, expected)[index]
         z = (counts[index] - expected[index]) / np.sqrt(expected[index])
