@@ -29,7 +29,7 @@ SUBMISSIONS = {
     "right/toy.py": toy_answer("from helper import TWO", double="return TWO * x  # only-mine"),
     "right/helper.py": "TWO = 2",
     "triples/Untitled.ipynb": notebook("%matplotlib inline", TRIPLES),
-    "noisy/toy.py": toy_answer(draw="return rng.random(n) ** 1.2"),
+    "noisy/toy.py": toy_answer(draw="return rng.random(n) ** 1.5"),
     "stub/toy.py": make_stub(SOLUTION),
     "two files/toy.py": toy_answer(),
     "two files/toy (1).py": TRIPLES,
