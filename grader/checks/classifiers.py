@@ -30,7 +30,9 @@ class Ranking(NamedTuple):
     def of(cls, scores: ArrayLike, is_signal: NDArray[np.bool_]) -> "Ranking":
         values = np.asarray(scores, dtype=float)
         signal, background = values[is_signal], values[~is_signal]
-        return cls(_share_below(signal, background), 1 - _share_below(background, signal))
+        return cls(
+            pvalues.share_below(signal, background), 1 - pvalues.share_below(background, signal)
+        )
 
     @property
     def auc(self) -> float:
@@ -91,10 +93,3 @@ def separates(
         return failure
 
     return Comparison(p_value(mine), describe, "modelled", mistakes)
-
-
-def _share_below(values: Array, others: Array) -> Array:
-    """A tie counts half."""
-    ordered = np.sort(others)
-    ranks = np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
-    return ranks / (2 * len(others))

@@ -45,14 +45,20 @@ def smirnov_p(gap: int, n: int) -> float:
     return min(1.0, 2 * math.exp(log_tail))
 
 
+def share_below(values: Array, others: Array) -> Array:
+    """For each value, the share of `others` that lie below it. A tie counts half."""
+    ordered = np.sort(others)
+    ranks = np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
+    return ranks / (2 * len(others))
+
+
 def chance_of_exceeding(first: Array, second: Array) -> tuple[float, float]:
     """Mann and Whitney's P(first > second), and its standard deviation when both are alike.
 
     Its tails are lighter than a Gaussian's, so `normal_p` errs on the student's side.
     """
-    ordered, n, m = np.sort(second), len(first), len(second)
-    ranks = np.searchsorted(ordered, first, "left") + np.searchsorted(ordered, first, "right")
-    return float(ranks.mean() / (2 * m)), math.sqrt((n + m + 1) / (12 * n * m))
+    n, m = len(first), len(second)
+    return float(share_below(first, second).mean()), math.sqrt((n + m + 1) / (12 * n * m))
 
 
 def normal_p(z: float) -> float:

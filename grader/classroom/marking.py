@@ -26,7 +26,6 @@ MAX_SECONDS_A_FILE = 1800
 class TaskMark:
     status: Status
     score: float
-    max_score: float
     mistake: str | None
     advice: str
 
@@ -139,7 +138,6 @@ class Marker:
             task.name: TaskMark(
                 task.status,
                 task.score,
-                task.max_score,
                 task.mistake,
                 task.failure.advice if task.failure and task.mistake else "",
             )

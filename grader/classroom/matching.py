@@ -44,9 +44,8 @@ class Matching:
                 self.doubts[path] = f"{path} is an archive, but not a zip."
         self._imported = {name for code in self._code.values() for name in code.imported}
         self.candidates = {name: self._choose(entry) for name, entry in course.entries.items()}
-        matched = {path for paths in self.candidates.values() for path in paths}
         for path, code in self._code.items():
-            is_known = path in matched or self._is_helper(path) or code.named_for in course.entries
+            is_known = self._is_helper(path) or code.named_for in course.entries
             if not is_known and not any(self._answers(path, e) for e in course.entries.values()):
                 self.doubts[path] = f"{path} defines none of the tasks."
         if not self._code and not self.doubts:

@@ -33,7 +33,7 @@ def start_runner(sandbox: Sandbox | None, memory: int = Limits.memory) -> Iterat
     with contextlib.ExitStack() as cleanup:
         scratch = Scratch(Path(tempfile.mkdtemp(prefix="statgrade-")))
         cleanup.callback(remove, scratch.path)
-        runner = Runner(sandbox, scratch, Limits(memory, scratch.path), cleanup)
+        runner = Runner(sandbox, scratch, memory, cleanup)
         try:
             yield runner
         finally:
@@ -45,10 +45,10 @@ class Runner:
         self,
         sandbox: Sandbox | None,
         scratch: Scratch,
-        limits: Limits,
+        memory: int,
         cleanup: contextlib.ExitStack,
     ) -> None:
-        self.limits, self.is_confined = limits, sandbox is not None
+        self.limits, self.is_confined = Limits(memory, scratch), sandbox is not None
         self.is_ending = False
         self._sandbox, self._scratch, self._cleanup = sandbox, scratch, cleanup
         self._exercises: dict[str, Exercise] = {}
@@ -75,7 +75,7 @@ class Runner:
 
     def _launcher(self, stack: tuple[str, ...]) -> Launcher:
         if stack not in self._launchers:
-            launcher = Launcher(stack, scratch=self._scratch, limits=self.limits)
+            launcher = Launcher(stack, limits=self.limits)
             self._cleanup.enter_context(launcher)
             if self._sandbox and (missing := launcher.confine(self._sandbox)):
                 raise InputError(_UNCONFINED.format(" and ".join(missing)))

@@ -40,11 +40,10 @@ class Worker:
         self,
         channel: Channel,
         log: IO[bytes],
-        limits: Limits,
         session: int,
         popen: subprocess.Popen[bytes] | None,
     ) -> None:
-        self.limits = limits
+        self.limits = Limits()  # until a launcher hands it out
         self._channel, self._log, self._session, self._popen = channel, log, session, popen
         self._process: psutil.Process | None = None
         self._lock = threading.RLock()
@@ -58,7 +57,8 @@ class Worker:
         """A copy of this worker, in the state that it has now."""
         ours, theirs = socket.socketpair()
         log = tempfile.TemporaryFile()  # noqa: SIM115 (the new Worker closes it)
-        child = Worker(socket_channel(ours), log, self.limits, self._session, popen=None)
+        child = Worker(socket_channel(ours), log, self._session, popen=None)
+        child.limits = self.limits
 
         def send() -> None:
             assert sys.platform != "win32"

@@ -13,7 +13,6 @@ from grader.errors import GraderError, InputError
 from grader.processes.handle import START_SECONDS, Worker, WorkerLostError, socket_channel
 from grader.processes.meter import Limits
 from grader.processes.sandbox import Sandbox
-from grader.processes.scratch import Scratch
 from grader.worker.wire import Channel
 
 SCIENTIFIC_STACK = ("scipy.stats", "scipy.optimize", "scipy.interpolate", "iminuit.cost")
@@ -44,12 +43,11 @@ class Launcher:
         preload: Sequence[str] = (),
         *,
         method: str | None = None,
-        scratch: Scratch | None = None,
         limits: Limits | None = None,
     ) -> None:
-        """With a `scratch` folder, each worker finds it restored."""
+        """If the `limits` name a scratch folder, each worker finds it restored."""
         self.limits = limits or Limits()
-        self.is_confined, self._scratch = False, scratch
+        self.is_confined = False
         # macOS has fork, but its system libraries are not safe to use after one.
         methods = ["fork", "spawn"] if sys.platform == "linux" else ["spawn"]
         method = method or os.environ.get("STATGRADE_START_METHOD") or methods[0]
@@ -63,17 +61,17 @@ class Launcher:
 
     def confine(self, sandbox: Sandbox) -> list[str]:
         """Confine every later worker. If that cannot be done, return what this system lacks."""
-        if self._warm is None or self._scratch is None:
+        if self._warm is None or self.limits.scratch is None:
             return ["Linux with fork"]
-        arguments = (str(self._scratch.path), *sandbox.grants(), self.limits.memory)
+        arguments = (str(self.limits.scratch.path), *sandbox.grants(), self.limits.memory)
         missing: list[str] = _trusted(self._warm, "arm", *arguments)["missing"]
         self.is_confined = not missing or (sandbox.may_fall_back and os.geteuid() == 0)
         self.limits.can_have_children = bool(missing)
         return [] if self.is_confined else missing
 
     def start(self) -> Worker:
-        if self._scratch:
-            self._scratch.restore()
+        if self.limits.scratch:
+            self.limits.scratch.restore()
         if self._warm is None:
             worker = _start_alone()
         else:
@@ -127,4 +125,4 @@ def _start(arguments: list[str], stream: int, channel: Channel | None) -> Worker
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
     channel = channel or Channel(cast(io.FileIO, popen.stdout), cast(io.FileIO, popen.stdin))
-    return Worker(channel, log, Limits(), popen.pid, popen)
+    return Worker(channel, log, popen.pid, popen)

@@ -2,20 +2,17 @@
 
 import contextlib
 import math
-import os
 import time
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import psutil
 
+from grader.processes.scratch import Scratch
 from grader.worker.family import is_alive
 
 TICK_SECONDS = 0.05
 MAX_THREADS = 256
-MAX_SCRATCH_BYTES = 200 * 2**20
-MAX_SCRATCH_FILES = 5_000
 
 # The backstop: a worker that gets a twentieth of a core still finishes.
 WALL_CLOCK_FACTOR = 20
@@ -32,7 +29,7 @@ class Limits:
     """What the workers of one launcher share, beyond each request's own time limit."""
 
     memory: int = 2**30
-    scratch: Path | None = None
+    scratch: Scratch | None = None
     deadline: float = math.inf
     can_have_children: bool = True
     _next_look_at_disk: float = 0.0
@@ -46,17 +43,7 @@ class Limits:
         if self.scratch is None or time.monotonic() < self._next_look_at_disk:
             return False
         self._next_look_at_disk = time.monotonic() + TICK_SECONDS
-        size, files, folders = 0, 0, [str(self.scratch)]
-        while folders and size <= MAX_SCRATCH_BYTES and files <= MAX_SCRATCH_FILES:
-            try:
-                for entry in list(os.scandir(folders.pop())):
-                    size, files = size + entry.stat(follow_symlinks=False).st_size, files + 1
-                    folders += [entry.path] * entry.is_dir(follow_symlinks=False)
-            except FileNotFoundError:
-                continue
-            except OSError:  # a folder that cannot be measured could hide anything
-                return True
-        return size > MAX_SCRATCH_BYTES or files > MAX_SCRATCH_FILES
+        return self.scratch.is_overfull()
 
 
 class Meter:

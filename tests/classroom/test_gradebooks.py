@@ -44,9 +44,7 @@ def standing(name, lms_id, kde, mcmc, overrides=None):
     def outcome(score):
         if score is None:
             return Outcome(problem="Several files")
-        return Outcome(
-            "key", tasks={"task": TaskMark("failed", score, 18, None, "")}, is_attempt=True
-        )
+        return Outcome("key", tasks={"task": TaskMark("failed", score, None, "")}, is_attempt=True)
 
     marked = Marked(Handin(name, lms_id), {"kde": outcome(kde), "mcmc": outcome(mcmc)}, {}, "")
     return Standing(marked, overrides or {}, {"kde": 18, "mcmc": 22})
