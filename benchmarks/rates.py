@@ -35,7 +35,7 @@ def outcome(answer: Answer, task: TaskResult) -> str:
 
 def count(name: str, seeds: range) -> list[tuple[str, str, int]]:
     name, _, only = name.partition(":")
-    entry = Course.built_in().entry(name)
+    entry = Course().entry(name)
     exercise, hurried = entry.load(), entry.load()
     for task in hurried.tasks:
         task.seconds /= 10
@@ -56,7 +56,7 @@ def count(name: str, seeds: range) -> list[tuple[str, str, int]]:
 def main(n_seeds: int, names: list[str]) -> None:
     seeds = range(FIRST_SEED, FIRST_SEED + n_seeds)
     with ProcessPoolExecutor(PARTS) as pool:
-        for name in names or Course.built_in().entries:
+        for name in names or Course().entries:
             parts = pool.map(count, [name] * PARTS, [seeds[k::PARTS] for k in range(PARTS)])
             verdicts = [verdict for part in parts for verdict in part]
             totals = Counter(kind for kind, _, _ in verdicts)

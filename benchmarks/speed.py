@@ -45,7 +45,7 @@ def peak_megabytes(command: list[str]) -> float:
 
 
 def main(folder: Path) -> bool:
-    exercises = Course.built_in().entries
+    exercises = Course().entries
     commands = {
         "Y": [sys.executable, "-c", "import numpy, scipy.stats"],
         "--help": [GRADE, "--help"],

@@ -20,8 +20,10 @@ Rules
 
 from collections.abc import Callable
 
+import matplotlib.pyplot as plt
 import numpy as np
 from iminuit import Minuit
+from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
@@ -85,6 +87,26 @@ def raster_scan(log_l: Callable[[float, float], float], alphas: Array, betas: Ar
     raise NotImplementedError
 
 
+def plot_landscape(alphas: Array, betas: Array, landscape: Array) -> Figure:
+    """Draw a scan from `raster_scan`, and return the figure.
+
+    Put α along x and β along y, and label the axes with those letters, or "alpha" and "beta". Mark
+    the highest point of the scan. Draw three contours, as lines or filled, where
+
+        2 (max ln L − ln L) = 2.30, 6.18 and 11.83
+
+    For two parameters, these enclose the 1σ, 2σ and 3σ regions. matplotlib's `contour` wants a row
+    for each y. Only the data and the labels are graded: the style is yours.
+
+    >>> alphas, betas = np.linspace(-4, 4, 9), np.linspace(-5, 5, 11)
+    >>> figure = plot_landscape(alphas, betas, -(alphas[:, None] ** 2 + betas**2) / 2)
+    >>> bool(figure.axes[0].get_xlabel())
+    True
+    """
+    # YOUR CODE HERE
+    raise NotImplementedError
+
+
 def fit_quadratic(data: Array, lo: float, hi: float) -> tuple[float, float]:
     """The (α, β) that maximise ln L for these events.
 
@@ -129,8 +151,6 @@ def global_maximum(
 
 
 if __name__ == "__main__":
-    import matplotlib.pyplot as plt
-
     rng = np.random.default_rng(1)
     figure, (left, middle, right) = plt.subplots(1, 3, figsize=(14, 4.2), layout="constrained")
     left.set(xlabel="x = cos θ", ylabel="density", title="2,000 events")

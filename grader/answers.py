@@ -1,6 +1,5 @@
 """The answers that prove an exercise: its solution, other right answers and known mistakes."""
 
-import ast
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,11 +8,12 @@ from typing import Literal
 
 from grader.course import Entry
 from grader.errors import GraderError
+from grader.stubs import functions, read_text
 
 
 @dataclass(frozen=True)
 class Answer:
-    kind: Literal["stub", "solution", "alternative", "mistake"]
+    kind: Literal["stub", "solution", "alternative", "mistake", "mutant"]
     label: str
     path: Path
     text: str
@@ -24,16 +24,16 @@ class Answer:
 
 
 def answers(entry: Entry) -> Iterator[Answer]:
-    yield Answer("stub", "the stub", entry.stub, _read(entry.stub))
-    yield Answer("solution", "the solution", entry.solution, _read(entry.solution))
+    yield Answer("stub", "the stub", entry.stub, read_text(entry.stub))
+    yield Answer("solution", "the solution", entry.solution, read_text(entry.solution))
     yield from _alternatives(entry.solution.parent / "alternatives" / entry.solution.name)
     yield from _mistakes(entry.solution)
 
 
 def _alternatives(path: Path) -> Iterator[Answer]:
     """Each function called TASK__STYLE is a right answer to TASK."""
-    text = _read(path) if path.exists() else ""
-    for function in _functions(text):
+    text = read_text(path) if path.exists() else ""
+    for function in functions(text):
         task, separator, _ = function.partition("__")
         if task and separator:
             yield Answer("alternative", function, path, f"{text}\n{task} = {function}\n", task)
@@ -42,9 +42,9 @@ def _alternatives(path: Path) -> Iterator[Answer]:
 def _mistakes(solution: Path) -> Iterator[Answer]:
     """Each table [TASK."what it does"] lists `edits` to that task's code in the solution."""
     path = solution.parent / "mistakes" / solution.with_suffix(".toml").name
-    text = _read(solution)
-    bodies = _functions(text)
-    for task, mistakes in tomllib.loads(_read(path) if path.exists() else "").items():
+    text = read_text(solution)
+    bodies = functions(text)
+    for task, mistakes in tomllib.loads(read_text(path) if path.exists() else "").items():
         for description, mistake in mistakes.items():
             label = f"{task} that {description}"
             head, marker, body = bodies.get(task, "").partition("### BEGIN SOLUTION")
@@ -54,16 +54,3 @@ def _mistakes(solution: Path) -> Iterator[Answer]:
                 body = body.replace(old, new)
             edited = text.replace(bodies[task], head + marker + body)
             yield Answer("mistake", label, solution, edited, task, mistake.get("named"))
-
-
-def _functions(text: str) -> dict[str, str]:
-    lines = text.split("\n")
-    return {
-        node.name: "\n".join(lines[node.lineno - 1 : node.end_lineno])
-        for node in ast.parse(text).body
-        if isinstance(node, ast.FunctionDef)
-    }
-
-
-def _read(path: Path) -> str:
-    return path.read_text(encoding="utf-8")

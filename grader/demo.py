@@ -13,12 +13,13 @@ from grader.errors import GraderError
 from grader.processes.launcher import Launcher
 from grader.render import as_text
 from grader.seeds import DEFAULT_SEED
-from grader.verify import grade_answer
+from grader.verify.proof import grade_answer
 
 
-def demonstrate(course: Course) -> Iterator[str]:
-    """The course's settings choose the mistake, and say what is subtle about it."""
-    settings = course.settings["demo"]
+def demonstrate() -> Iterator[str]:
+    """The built-in course's settings choose the mistake, and say what is subtle about it."""
+    course = Course()
+    settings = course.settings.demo
     with Launcher() as launcher:
         entry = course.entry(settings["exercise"])
         exercise = entry.load()

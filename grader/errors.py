@@ -7,3 +7,7 @@ class InputError(Exception):
 
 class GraderError(Exception):
     """The grader or an exercise is at fault. Exit status 3; never scored against a student."""
+
+
+class NotStoredError(GraderError):
+    """A check asks the reference for something that a student edition cannot hold."""

@@ -1,72 +1,101 @@
 """Runs an exercise's checks on a submission, and gathers the verdicts in one record."""
 
-import contextlib
+import inspect
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
-from grader.checks import Check, Comparison, Exercise, Task
-from grader.checks.staging import CERTAIN, EXERCISE_BUDGET, Stage, stages
-from grader.course import Entry
+from grader.checks import Check, Comparison, Exercise, Rng, Task
+from grader.checks.comparison import BUDGET
+from grader.checks.exercise import FigureMaker
+from grader.checks.staging import CERTAIN, Stage, stages
+from grader.checks.steady import steady_rng
 from grader.errors import GraderError
-from grader.results import CheckResult, Failure, NotPassed, Result, Sketch, TaskResult
-from grader.seeds import derive
-from grader.student import Calls, RemoteStudent
-from grader.submission import Submission
+from grader.results import CheckResult, Failure, Figure, NotPassed, Plot, Result, TaskResult
+from grader.seeds import DEFAULT_SEED, derive
+from grader.student import Calls, Examinee, Work
 
 
 @dataclass
 class Grading:
-    """One submission on one seed. A task's verdict does not depend on which others are graded."""
+    """One piece of work on one seed. No task's verdict depends on which others are graded."""
 
-    entry: Entry
+    name: str
     exercise: Exercise
-    submission: Submission
+    work: Work
     seed: int
-    budget: float = EXERCISE_BUDGET
-    with_sketches: bool = False
+    _: KW_ONLY
+    budget: float = BUDGET
+    private: Literal["skip", "too", "only"] = "skip"
+    with_pictures: bool = False
+    on_stage: Callable[[Check, Stage, float, list[Comparison]], None] = lambda *_: None
+    """Is told each stage's p-value and comparisons."""
     _verdicts: dict[str, TaskResult] = field(default_factory=dict)
 
     def result(self, only: Sequence[str] = ()) -> Result:
         tasks = [task for task in self.exercise.tasks if not only or task.name in only]
         verdicts = tuple(map(self._verdict, tasks))
-        file = str(self.submission.source.path)
-        return Result(self.entry.name, file, self.seed, verdicts, self.submission.notes)
+        return Result(self.name, self.work.file, self.seed, verdicts, self.work.notes)
 
     def _verdict(self, task: Task) -> TaskResult:
         if task.name not in self._verdicts:
-            self._verdicts[task.name] = self._point_to_earlier(task, self._grade(task))
+            self._verdicts[task.name] = self._point_to_earlier(task, self.grade_alone(task))
         return self._verdicts[task.name]
 
-    def _grade(self, task: Task) -> TaskResult:
+    def grade_alone(self, task: Task, *, to_first_failure: bool = False) -> TaskResult:
         checks, failures, start = [], list[Failure](), time.perf_counter()
         made: list[Comparison] = []
-        student = RemoteStudent(self.submission, task, self.entry.parameters[task.name])
-        with contextlib.closing(student):
-            for check in task.checks:
+        is_run = {False: self.private != "only", True: self.private != "skip"}
+        with self.work.student(task) as student:
+            for check in (check for check in task.checks if is_run[check.private]):
                 # Waiting out one endless loop is enough, and a stub stays a stub.
-                if failures and failures[-1].status in ("timeout", "todo"):
+                if failures and (to_first_failure or failures[-1].status in ("timeout", "todo")):
                     checks.append(CheckResult(check.label, "skipped", 0, check.points))
                 elif failure := self._run(task, check, student, made):
                     failures.append(failure)
                     checks.append(CheckResult(check.label, failure.status, 0, check.points))
                 else:
                     checks.append(CheckResult(check.label, "passed", check.points, check.points))
-        lead, seconds = self._lead(failures), time.perf_counter() - start
-        sketch = _worst_sketch(made) if self.with_sketches else None
-        hints = tuple(task.hints)
-        return TaskResult(task.name, tuple(checks), lead, hints, sketch=sketch, seconds=seconds)
+            verdict = TaskResult(
+                task.name,
+                tuple(checks),
+                self._lead(failures),
+                tuple(task.hints),
+                private_points=sum(each.points for each in task.checks if not is_run[each.private]),
+                seconds=time.perf_counter() - start,
+            )
+            if not self.with_pictures:
+                return verdict
+            if failures and failures[-1].status == "timeout":
+                student.give_up(failures[-1])
+            figures = tuple(self.figure(task, maker, student) for maker in task.figures)
+        return replace(verdict, sketch=_worst_sketch(made), figures=figures)
+
+    def plan(self, check: Check) -> list[Stage]:
+        return [*stages(self.budget / self.exercise.random_checks)] if check.size else [CERTAIN]
+
+    def begin(self, task: Task, part: str, stage: Stage, student: Examinee, seed: int) -> Rng:
+        """Set the student's random stream for one stage, and return the one for the data."""
+        stream = (self.name, task.name, part, stage.number)
+        student.begin_stage(derive(seed, *stream, "student"), stage.scale)
+        rng = steady_rng(derive(seed, *stream, "data"))
+        self.exercise.cue(seed, f"{task.name} {part} {stage.number}", rng)
+        return rng
+
+    def figure(self, task: Task, maker: FigureMaker, student: Examinee) -> Figure:
+        # The same data for everyone: they are drawn once, and tell nothing of a secret seed.
+        rng = self.begin(task, maker.__name__, CERTAIN, student, DEFAULT_SEED)
+        with np.errstate(all="ignore"):
+            return replace(maker(student, rng), caption=inspect.getdoc(maker) or "")
 
     def _run(
-        self, task: Task, check: Check, student: RemoteStudent, made: list[Comparison]
+        self, task: Task, check: Check, student: Examinee, made: list[Comparison]
     ) -> Failure | None:
-        plan = stages(self.budget / self.exercise.random_checks) if check.size else [CERTAIN]
-        for stage in plan:
-            stream = (self.entry.name, task.name, check.name, stage.number)
-            student.begin_stage(derive(self.seed, *stream, "student"), stage.scale)
-            rng = np.random.default_rng(derive(self.seed, *stream, "data"))
+        for stage in self.plan(check):
+            rng, earlier = self.begin(task, check.name, stage, student, self.seed), len(made)
             try:
                 with np.errstate(all="ignore"):  # wrong answers overflow in all sorts of ways
                     p, failures = _run_stage(check, stage, student, rng, made)
@@ -74,6 +103,7 @@ class Grading:
                 if early.failure.status == "todo":
                     return early.failure
                 return student.latest.shown_in(early.failure, early.call_index)
+            self.on_stage(check, stage, p, made[earlier:])
             if failures or p > stage.pass_above:
                 break
         return _most_telling(failures)
@@ -83,14 +113,14 @@ class Grading:
         if failure is None or failure.mistake is None or failure.advice:
             return failure
         if failure.mistake not in self.exercise.mistakes:
-            raise GraderError(f"{self.entry.name} does not explain the mistake {failure.mistake}.")
+            raise GraderError(f"{self.name} does not explain the mistake {failure.mistake}.")
         return replace(failure, advice=self.exercise.mistakes[failure.mistake])
 
     def _point_to_earlier(self, task: Task, verdict: TaskResult) -> TaskResult:
         """If the task builds on one that fails, that is the likely cause: say nothing else."""
         if verdict.failure is None or verdict.status == "todo":
             return verdict
-        used = self.submission.source.names_needed_by([task.name])
+        used = self.work.names_used_by(task.name)
         for earlier in self.exercise.tasks[: self.exercise.tasks.index(task)]:
             if earlier.name in used and self._verdict(earlier).failure:
                 advice = f"This task calls `{earlier.name}`, which does not pass. Fix that first."
@@ -102,7 +132,7 @@ class Grading:
 def _run_stage(
     check: Check,
     stage: Stage,
-    student: RemoteStudent,
+    student: Examinee,
     rng: np.random.Generator,
     made: list[Comparison],
 ) -> tuple[float, list[Failure]]:
@@ -143,7 +173,7 @@ def _failure(comparison: Comparison, calls: Calls, level: float) -> Failure:
     )
 
 
-def _worst_sketch(made: list[Comparison]) -> Sketch | None:
+def _worst_sketch(made: list[Comparison]) -> Plot | None:
     """A picture of the worst comparison that has one, or else of the first."""
     ordered = sorted(made, key=lambda comparison: min(comparison.p, 1e-4))
     with np.errstate(all="ignore"):

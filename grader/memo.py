@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 
 MAX_BYTES = 100 * 2**20
+_ANSWERS = ("reference.", "_solution_")
 
 
 def remember_reference(topic: ModuleType) -> None:
     """Put a memo in front of every reference module or function that a topic has imported."""
     memo = _Memo()
     for name, value in list(vars(topic).items()):
-        if (isinstance(value, ModuleType) and value.__name__.startswith("reference.")) or (
-            isinstance(value, FunctionType) and value.__module__.startswith("reference.")
+        if (isinstance(value, ModuleType) and value.__name__.startswith(_ANSWERS)) or (
+            isinstance(value, FunctionType) and value.__module__.startswith(_ANSWERS)
         ):
             setattr(topic, name, _Remembered(value, memo))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from grader.processes.handle import WorkerLostError
+from grader.removed import replacement_for
 from grader.results import Failure, Status
 from grader.source import BrokenBlock, Source
 from grader.worker.wire import FLOOD_MARK
@@ -39,6 +40,11 @@ _WORDING: dict[str, tuple[Status, str, str]] = {
         "failed",
         "Your code called {}, which is forbidden in this task.",
         "The task is to write this algorithm yourself.",
+    ),
+    "library": (
+        "error",
+        "Your code imports `{}`, which this course does not allow here.",
+        "The top of the stub lists the libraries that you may use.",
     ),
     "changed": (
         "failed",
@@ -145,7 +151,7 @@ class Mishap:
         return Failure(
             status=status,
             problem=symptom.format(self.detail),
-            advice=advice,
+            advice=advice or replacement_for(self.detail),
             mistake=_NAMED_CAUSES.get(self.cause),
             # A comprehension has a frame of its own, on the same line.
             lines=tuple(dict.fromkeys(each.shown(source) for each in self.frames[-SHOWN_FRAMES:])),

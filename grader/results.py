@@ -1,7 +1,8 @@
 """The record of one grading run. Every renderer reads this and nothing else."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 SCHEMA = 1
 
@@ -24,6 +25,8 @@ class Failure:
     printed: str = ""
     mistake: str | None = None
     advice: str = ""
+    calls: Any = field(default=None, compare=False, repr=False, metadata={"stored": False})
+    """The batch of calls that showed it, to make them again. Only the run itself has these."""
 
     def evidence(self) -> list[tuple[str, str]]:
         """The facts that are present, each with its label, in reading order."""
@@ -45,11 +48,11 @@ class Failure:
         return "\n".join(filter(None, [self.advice, self.problem, *facts]))
 
 
-class NotPassed(Exception):  # noqa: N818 (a verdict, not an error)
+class NotPassed(AssertionError):  # noqa: N818 (a verdict, not an error)
     """Ends a check early, when the answer cannot even be compared."""
 
     def __init__(self, failure: Failure, call_index: int | None = None) -> None:
-        super().__init__(failure.problem)
+        super().__init__(failure.message)
         self.failure, self.call_index = failure, call_index
 
 
@@ -62,15 +65,35 @@ class CheckResult:
 
 
 @dataclass(frozen=True)
-class Sketch:
-    """A student's result and the expected one, as numbers to draw."""
+class Mark:
+    kind: Literal["line", "dots", "area", "vertical", "horizontal"]
+    x: Sequence[float]
+    y: Sequence[float]
+    label: str = ""
+    faint: bool = False
 
-    kind: Literal["curve", "points", "histogram"]
+
+@dataclass(frozen=True)
+class Plot:
+    """One panel of a picture, as numbers to draw."""
+
     x_label: str
     y_label: str
-    x: tuple[float, ...]
-    expected: tuple[float, ...]
-    observed: tuple[float, ...]
+    marks: Sequence[Mark]
+    log_x: bool = False
+    log_y: bool = False
+    x_range: Sequence[float] | None = None
+    y_range: Sequence[float] | None = None
+    equal_scales: bool = False
+
+
+@dataclass(frozen=True)
+class Figure:
+    yours: Sequence[Plot]
+    reference: Sequence[Plot]
+    problem: str = ""
+    """Why there is nothing of the student's to draw."""
+    caption: str = ""
 
 
 @dataclass(frozen=True)
@@ -83,7 +106,10 @@ class TaskResult:
     hints: tuple[str, ...] = ()
     blocked_by: str | None = None
     repeat: str = ""
-    sketch: Sketch | None = None
+    sketch: Plot | None = None
+    figures: tuple[Figure, ...] = ()
+    private_points: float = 0
+    """What the checks that were not run are worth."""
     seconds: float = field(default=0.0, compare=False)
 
     @property

@@ -95,8 +95,12 @@ class Source:
     def place(self, line: int) -> str:
         if not _is_notebook(self.path):
             return f"line {line}"
+        return "cell {}, line {}".format(*self.cell_of(line))
+
+    def cell_of(self, line: int) -> tuple[int, int]:
+        """The cell's number, and the line's within it."""
         cell = bisect.bisect_left(self._cell_starts, line)
-        return f"cell {cell}, line {line - self._cell_starts[cell - 1]}"
+        return cell, line - self._cell_starts[cell - 1]
 
     def imported_packages(self) -> set[str]:
         """What the file imports outside its `__main__` block."""

@@ -1,16 +1,17 @@
 """The student's function as a check sees it: a local callable that runs in a worker."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from grader.checks import Task
+from grader.checks import Student, Task
 from grader.checks.values import Batch, show
 from grader.mishaps import Mishap
 from grader.processes.handle import START_SECONDS, Worker, WorkerLostError
-from grader.results import Failure, NotPassed
+from grader.results import Failure, Note, NotPassed
 from grader.seeds import derive
 from grader.submission import Submission
 from grader.worker.wire import RNG
@@ -27,6 +28,10 @@ class Calls:
     parameters: Sequence[str]
     arguments: Sequence[tuple[Any, ...]] = ()
     printed: str = ""
+    seed: int = 0
+    """Of the batch's random numbers. It is a hash, which does not give the run's seed away."""
+    index: int | None = None
+    """The call at fault, if one can be singled out."""
 
     def shown_in(self, failure: Failure, index: int | None) -> Failure:
         if not self.arguments:
@@ -36,7 +41,55 @@ class Calls:
         call = f"{self.function}({', '.join(shown)})"
         if index is None and len(self.arguments) > 1:
             call += f", and {len(self.arguments) - 1:,} more like it"
-        return replace(failure, call=call, printed=self.printed.strip())
+        calls = replace(self, index=index)
+        return replace(failure, call=call, printed=self.printed.strip(), calls=calls)
+
+
+class Examinee(Student, Protocol):
+    """What grading needs of a student, beyond what a check does."""
+
+    latest: Calls
+
+    def begin_stage(self, seed: int, scale: int) -> None: ...
+
+    def give_up(self, failure: Failure) -> None:
+        """Fail every later call at once, rather than wait out the same endless loop."""
+
+
+class Work(Protocol):
+    """What is graded: a file of code, or an exam's answers."""
+
+    @property
+    def file(self) -> str: ...
+
+    @property
+    def notes(self) -> tuple[Note, ...]: ...
+
+    def student(self, task: Task) -> AbstractContextManager[Examinee]: ...
+
+    def names_used_by(self, task: str) -> set[str]: ...
+
+
+@dataclass(frozen=True)
+class Program:
+    """A loaded file of code, as work to grade."""
+
+    submission: Submission
+    parameters: Mapping[str, Sequence[str]]
+
+    @property
+    def file(self) -> str:
+        return str(self.submission.source.path)
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return self.submission.notes
+
+    def student(self, task: Task) -> AbstractContextManager[Examinee]:
+        return closing(RemoteStudent(self.submission, task, self.parameters[task.name]))
+
+    def names_used_by(self, task: str) -> set[str]:
+        return self.submission.source.names_needed_by([task])
 
 
 class RemoteStudent:
@@ -49,16 +102,22 @@ class RemoteStudent:
         self._worker: Worker | None = None
         self._seed, self._batches, self._seconds = 0, 0, task.seconds
         self._is_known_to_vary = False
+        self._lasting_failure: Failure | None = None
         self.latest = Calls(task.name, parameters)
 
     def begin_stage(self, seed: int, scale: int) -> None:
         self._seed, self._batches, self._seconds = seed, 0, self._task.seconds * scale
         self.latest = replace(self.latest, arguments=(), printed="")
 
+    def give_up(self, failure: Failure) -> None:
+        self._lasting_failure = failure
+
     def __call__(self, *arguments: Any) -> Any:
         return self.many([arguments])[0]
 
     def many(self, calls: Iterable[Sequence[Any]]) -> Batch:
+        if self._lasting_failure:
+            raise NotPassed(self._lasting_failure)
         arguments = [tuple(call) for call in calls]
         values, used_rng = self._request(arguments)
         for index, value in enumerate(values):
@@ -95,7 +154,7 @@ class RemoteStudent:
     ) -> dict[str, Any]:
         try:
             worker = self._worker or self._start_worker()
-            self.latest = replace(self.latest, arguments=arguments)
+            self.latest = replace(self.latest, arguments=arguments, seed=seed)
             return worker.request("call", self._task.name, arguments, seed, seconds=self._seconds)
         except WorkerLostError as lost:
             self.close()
@@ -129,7 +188,7 @@ class RemoteStudent:
                 f"`{mishap.missing_name}` is missing because {note.place} could not run: "
                 f"{note.failure.problem}"
             )
-            return replace(mishap.failure(source), advice=advice)
+            return replace(mishap.failure(source), advice=f"{advice} {note.failure.advice}".strip())
         if self._submission.is_confined and mishap.detail.startswith("PermissionError"):
             return replace(mishap.failure(source), advice=_CONFINED)
         return mishap.failure(source)

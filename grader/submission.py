@@ -21,8 +21,15 @@ MAX_LOSSES = 5
 
 
 class Submission:
-    def __init__(self, source: Source, tasks: Sequence[str], launcher: Launcher, seed: int) -> None:
-        self.source = source
+    def __init__(
+        self,
+        source: Source,
+        tasks: Sequence[str],
+        launcher: Launcher,
+        seed: int,
+        libraries: list[str] | None = None,
+    ) -> None:
+        self.source, self._libraries = source, libraries
         self._tasks, self._launcher, self._seed = tasks, launcher, seed
         self._notes: dict[int, Note] = {}
         self._undefined: dict[str, Note] = {}
@@ -66,7 +73,8 @@ class Submission:
             worker = self._launcher.start()
             try:
                 path, seed = str(self.source.path), derive(self._seed, "top level")
-                worker.request("begin", path, self.source.text, seed, seconds=START_SECONDS)
+                beginning = (path, self.source.text, seed, self._libraries)
+                worker.request("begin", *beginning, seconds=START_SECONDS)
                 if all(self._run(worker, statement) for statement in self.source.statements):
                     return worker
             except BaseException:

@@ -1,38 +1,69 @@
-"""A student's folder of exercises: making it, and finding a file in it."""
+"""A student's folder of exercises: making it, and finding a file or a course from it."""
 
 import contextlib
 import json
 import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from grader.course import Course, Entry, exercise_name
+from grader import stubs
+from grader.course import Course, Entry
 from grader.errors import InputError
+from grader.names import exercise_name
+from grader.settings import FILE_NAME
 
-MARKER = Path(".statgrade", "workspace.json")
+HOME = Path(".statgrade")
+MARKER = HOME / "workspace.json"
 FORMAT_VERSION = 1
 
 
-def create(course: Course, folder: Path) -> dict[Path, bool]:
-    """Write the stubs that are missing. Returns each exercise's file, and whether it is new."""
+def create(
+    course: Course, folder: Path, suffix: str, contents: Callable[[Entry], str]
+) -> dict[Path, bool]:
+    """Write the files that are missing. Returns each exercise's file, and whether it is new."""
+    marker = {"format": FORMAT_VERSION} | ({"course": str(course.folder)} if course.folder else {})
     files = {}
     try:
-        (folder / MARKER).parent.mkdir(parents=True, exist_ok=True)
-        _write_new(folder / MARKER, json.dumps({"format": FORMAT_VERSION}).encode() + b"\n")
+        (folder / HOME).mkdir(parents=True, exist_ok=True)
+        write_new(folder / MARKER, json.dumps(marker).encode() + b"\n")
         for entry in course.entries.values():
-            path = next(iter(_files_of(entry, folder)), folder / entry.stub.name)
-            files[path] = _write_new(path, entry.stub.read_bytes())
+            usual = folder / entry.stub.with_suffix(suffix).name
+            path = next(iter(_named_for(entry, folder, suffix)), usual)
+            files[path] = not path.exists() and write_new(path, contents(entry).encode())
     except OSError as error:
         raise InputError(f"Cannot make a workspace in {folder}: {error.strerror}.") from error
     return files
 
 
+def find_course(folder: Path | None = None) -> Course:
+    """The one named, or around the current folder, or that the workspace was made from."""
+    installed = Course()
+    if folder or installed.is_edition:
+        return Course(folder) if folder else installed
+    for around in (Path.cwd(), *Path.cwd().parents):
+        if os.path.isfile(around / FILE_NAME):  # noqa: PTH113 (no error for a closed folder)
+            return Course(around)
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        (workspace,) = _nearest()
+        made_from = Path(json.loads((workspace / MARKER).read_bytes())["course"])
+        if (made_from / FILE_NAME).is_file():
+            return Course(made_from)
+    return installed
+
+
+def find_folder() -> Path:
+    """The workspace that is meant, or else the current folder."""
+    found = _nearest()
+    if len(found) > 1:
+        names = ", ".join(folder.name for folder in found)
+        raise InputError(f"Several workspaces could be meant: {names}. Go into one of them.")
+    return Path(os.path.relpath(found[0])) if found else Path()
+
+
 def find_file(entry: Entry) -> Path:
     """Look in the current folder, then in the workspace around it, then in workspaces within it."""
-    here = Path.cwd()
-    around = [folder for folder in here.parents if _is_workspace(folder)][:1]
-    for folders in ([here], around, filter(_is_workspace, _listing(here))):
-        found = [path for folder in folders for path in _files_of(entry, folder)]
-        names = [os.path.relpath(path) for path in found]
+    for folders in ([Path.cwd()], *_places()):
+        names = [os.path.relpath(path) for folder in folders for path in files_of(entry, folder)]
         if len(names) > 1:
             raise InputError(
                 f"Several files could be meant: {', '.join(names)}. "
@@ -46,27 +77,31 @@ def find_file(entry: Entry) -> Path:
     )
 
 
-def _files_of(entry: Entry, folder: Path) -> list[Path]:
-    """The file with the stub's name or, failing that, those such as `Top-Mass.PY`."""
-    similar = [
-        path
-        for path in _listing(folder)
-        if path.suffix.lower() == ".py" and exercise_name(path.stem) == entry.name
-    ]
-    return [path for path in similar if path.name == entry.stub.name] or similar
+def files_of(entry: Entry, folder: Path) -> list[Path]:
+    """The exercise's script or, if that is missing or untouched, its notebook."""
+    scripts, notebooks = (_named_for(entry, folder, suffix) for suffix in (".py", ".ipynb"))
+    is_idle = notebooks and not any(is_begun(entry, path) for path in scripts)
+    return notebooks if is_idle else scripts
 
 
-def _listing(folder: Path) -> list[Path]:
-    with contextlib.suppress(PermissionError):
-        return sorted(folder.iterdir())
-    return []
+def is_begun(entry: Entry, path: Path) -> bool:
+    """Whether the file differs from the stub in how many functions are left to write."""
+    try:
+        text = path.read_bytes().replace(b"\0", b"").decode("ascii", "ignore")
+    except OSError:
+        return True  # grading it says what is wrong
+    if path.suffix.lower() == ".py":
+        return text.split() != entry.stub_text.encode("ascii", "ignore").decode().split()
+    lines = (stubs.PLACEHOLDER + r'\n",', '"    raise NotImplementedError"')
+    unwritten = "".join(text.split()).count("".join("".join(lines).split()))
+    return unwritten != entry.stub_text.count(stubs.PLACEHOLDER)
 
 
-def _is_workspace(folder: Path) -> bool:
+def is_workspace(folder: Path) -> bool:
     return os.path.isfile(folder / MARKER)  # noqa: PTH113 (no error for a folder we cannot enter)
 
 
-def _write_new(path: Path, contents: bytes) -> bool:
+def write_new(path: Path, contents: bytes) -> bool:
     try:
         file = path.open("xb")
     except FileExistsError:
@@ -78,3 +113,29 @@ def _write_new(path: Path, contents: bytes) -> bool:
         path.unlink()  # or the next `grade init` would keep half a stub
         raise
     return True
+
+
+def _places() -> Iterator[list[Path]]:
+    here = Path.cwd()
+    yield [folder for folder in (here, *here.parents) if is_workspace(folder)][:1]
+    yield [folder for folder in _listing(here) if is_workspace(folder)]
+
+
+def _nearest() -> list[Path]:
+    return next(filter(None, _places()), [])
+
+
+def _named_for(entry: Entry, folder: Path, suffix: str) -> list[Path]:
+    """The file with the stub's name or, failing that, those such as `Top-Mass.PY`."""
+    similar = [
+        path
+        for path in _listing(folder)
+        if path.suffix.lower() == suffix and exercise_name(path.stem) == entry.name
+    ]
+    return [path for path in similar if path.name == entry.stub.stem + suffix] or similar
+
+
+def _listing(folder: Path) -> list[Path]:
+    with contextlib.suppress(PermissionError):
+        return sorted(folder.iterdir())
+    return []

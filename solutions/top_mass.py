@@ -24,7 +24,9 @@ Rules
 
 from collections.abc import Callable
 
+import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
@@ -107,6 +109,32 @@ def fit_parabola(masses: Array, curve: Array) -> tuple[float, float]:
     ### END SOLUTION
 
 
+def plot_curve(masses: Array, curve: Array, mass: float, error: float) -> Figure:
+    """Draw the curve l(mₜ) with the fit from `fit_parabola`, and return the figure.
+
+    Draw the points l − min l against `masses`. Through at least 20 masses, which reach at least
+    from mass − error to mass + error, draw the parabola
+
+        y = (mₜ − mass)² / (2 error²)
+
+    Label both axes, and give the unit GeV on the x axis. Only the data and the labels are graded:
+    the style is yours.
+
+    >>> masses = np.array([168.0, 170, 172, 174, 176])
+    >>> figure = plot_curve(masses, 900 + (masses - 172) ** 2 / 8, 172.0, 2.0)
+    >>> "GeV" in figure.axes[0].get_xlabel()
+    True
+    """
+    ### BEGIN SOLUTION
+    figure, axes = plt.subplots()
+    axes.plot(masses, curve - curve.min(), "o")
+    fine = np.linspace(masses[0], masses[-1])
+    axes.plot(fine, (fine - mass) ** 2 / (2 * error**2))
+    axes.set(xlabel="top mass (GeV)", ylabel="l − min l")
+    return figure
+    ### END SOLUTION
+
+
 def pull_summary(estimates: Array, errors: Array, true_mass: float) -> tuple[float, float, float]:
     """Judge a method by many pseudo-experiments. Return (bias, pull_mean, pull_width).
 
@@ -159,7 +187,6 @@ def pseudo_experiments(
 
 
 if __name__ == "__main__":
-    import matplotlib.pyplot as plt
 
     def selected(n: int, mass: float, rng: np.random.Generator) -> Array:
         """Events in a window. Further out, templates are too thin, and one event can sway l."""

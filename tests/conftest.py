@@ -17,7 +17,6 @@ from grader.grading import Grading
 from grader.processes.launcher import Launcher
 from grader.source import Source
 from grader.stubs import make_stub
-from grader.submission import Submission
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -120,17 +119,20 @@ def zipped(files):
 class Toy:
     def __init__(self, folder, launcher):
         self.launcher = launcher
-        self.folders = [folder / name for name in ("topics", "stubs", "worked")]
+        (folder / "toy course").mkdir()
+        self.folders = [
+            folder / "toy course" / name for name in ("topics", "exercises", "solutions")
+        ]
         for path, text in zip(self.folders, (TOPIC, make_stub(SOLUTION), SOLUTION), strict=True):
             path.mkdir()
             (path / "toy.py").write_text(text)
-        (self.folders[0] / "course.toml").write_text("order = []")
+        (folder / "toy course" / "statgrade.toml").write_text("")
         self.file = folder / "étudiant 1" / "toy.py"
         self.file.parent.mkdir()
 
     @property
     def course(self):
-        return Course(*self.folders)
+        return Course(self.folders[0].parent)
 
     @property
     def entry(self):
@@ -142,8 +144,8 @@ class Toy:
     def grade_bytes(self, contents, seed=0, only=()):
         self.file.write_bytes(contents)
         entry, source = self.entry, Source.read(self.file)
-        with Submission(source, list(entry.parameters), self.launcher, seed) as loaded:
-            return Grading(entry, entry.load(), loaded, seed).result(only)
+        with entry.started(source, self.launcher, seed) as program:
+            return Grading(entry.name, entry.load(), program, seed).result(only)
 
 
 METHODS = ["fork", "spawn"] if sys.platform == "linux" else ["spawn"]

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from grader import cli
 from grader.course import Course
 
-COURSE = Course.built_in()
+COURSE = Course()
 KDE = COURSE.entry("kde")
 SOLUTION = KDE.solution.read_text(encoding="utf-8")
 WITHOUT_1_OVER_N = SOLUTION.replace("kernels.mean(", "kernels.sum(", 1)

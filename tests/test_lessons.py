@@ -13,7 +13,7 @@ from grader.answers import Answer
 from grader.course import Course
 from grader.verify import grade_answer
 
-ENTRIES = Course.built_in().entries
+ENTRIES = Course().entries
 each_exercise = pytest.mark.parametrize("entry", ENTRIES.values(), ids=ENTRIES)
 
 # Replaces each task by one that gives the solution's result, spoiled but in the right shape.
@@ -21,7 +21,7 @@ SPOILER = """
 def _spoil(value):
     if isinstance(value, (tuple, list)):
         return [_spoil(item) for item in value]
-    x = np.asarray(value, dtype=float)
+    x = np.zeros(3) if hasattr(value, "axes") else np.asarray(value, dtype=float)
     return {formula}
 
 def _spoiled(name, namespace):

@@ -11,7 +11,7 @@ from grader.memo import remember_reference
 from grader.verify import grade_answer
 from reference import quadratic, sampling
 
-ENTRIES = Course.built_in().entries
+ENTRIES = Course().entries
 
 
 def test_a_value_is_computed_once_and_the_generator_moves_on(monkeypatch):

@@ -164,7 +164,7 @@ def test_a_task_bound_to_the_forbidden_call_itself(toy):
 def test_a_solution_cannot_be_loaded_by_its_path(toy, route):
     from grader.course import Course
 
-    solution = Course.built_in().entry("kde").solution
+    solution = Course().entry("kde").solution
     body = route.format(folder=str(solution.parent), file=str(solution)) + "\nreturn 2 * x"
     assert_only_double_lost(toy.grade(double=body), "error", "holds the answers")
 

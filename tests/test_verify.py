@@ -42,7 +42,7 @@ def files(toy):
     return paths | {"solution": toy.entry.solution, "topic": toy.entry.topic}
 
 
-@pytest.mark.parametrize("name", Course.built_in().entries)
+@pytest.mark.parametrize("name", Course().entries)
 def test_built_in_exercise(grade, name):
     run = grade("verify", name)
     assert run.returncode == 0, run.stdout + run.stderr

@@ -150,7 +150,7 @@ def main(folder: Path) -> None:
         flush=True,
     )
 
-    every = [part for name in Course.built_in().entries for part in ("--exercise", name)]
+    every = [part for name in Course().entries for part in ("--exercise", name)]
     seconds, memory = run(BIN / "grade", "class", "--sample", "20", *every, "--out", folder / "all")
     print(f"20 students on all {len(every) // 2} exercises: {seconds:.0f} s, {memory:.0f} MB")
 

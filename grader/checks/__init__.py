@@ -11,19 +11,27 @@ Choose the comparison by what the student's result is:
 | a Markov chain                       | `stationary`                           |
 | a noisy estimate with no exact null  | `within_noise`                         |
 | a whole classifier                   | `separates`                            |
+| a matplotlib figure                  | `drawn`, `shows`, `labelled`           |
 | something that is plainly so or not  | `holds`                                |
+
+Each comparison also works in any test suite, as `assert follows(…)` or `expect(follows(…))`.
+`grader.checks.pictures` draws a topic's figure.
 """
 
+from grader.checks.assertions import expect
 from grader.checks.chains import stationary
 from grader.checks.classifiers import separates
 from grader.checks.comparison import Comparison, Comparisons, any_of, holds, when
+from grader.checks.data import Rng, described, draw_until, tabulated
+from grader.checks.drawings import Drawing, drawn, labelled, shows
 from grader.checks.draws import alike, follows, happens_at_rate
 from grader.checks.estimates import within_noise
-from grader.checks.exercise import Check, Exercise, Rng, Student, Task, described, draw_until
+from grader.checks.exercise import Check, Exercise, Student, Task
 from grader.checks.formulas import close
 from grader.checks.optima import SIGMAS, near_optimum, reaches_maximum
 from grader.checks.precision import good_to
 from grader.checks.values import Array, numbers, parts
+from grader.results import Figure, Plot
 
 __all__ = [
     "SIGMAS",
@@ -31,7 +39,10 @@ __all__ = [
     "Check",
     "Comparison",
     "Comparisons",
+    "Drawing",
     "Exercise",
+    "Figure",
+    "Plot",
     "Rng",
     "Student",
     "Task",
@@ -40,16 +51,21 @@ __all__ = [
     "close",
     "described",
     "draw_until",
+    "drawn",
+    "expect",
     "follows",
     "good_to",
     "happens_at_rate",
     "holds",
+    "labelled",
     "near_optimum",
     "numbers",
     "parts",
     "reaches_maximum",
     "separates",
+    "shows",
     "stationary",
+    "tabulated",
     "when",
     "within_noise",
 ]

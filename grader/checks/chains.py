@@ -4,6 +4,7 @@ A right rule leaves its target unchanged. So short chains that start from exact 
 target end on independent draws of it, however slowly they mix.
 """
 
+import math
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 import scipy
 
 from grader.checks import pvalues
-from grader.checks.comparison import Comparison, Comparisons, Mistakes, evaluated, how_rare
+from grader.checks.comparison import Comparison, Mistakes, Several, evaluated, how_rare
 from grader.checks.draws import RECOGNITION_P, Cdf, follows, happens_at_rate
 from grader.checks.values import Array
 from grader.results import Failure
@@ -20,7 +21,7 @@ from grader.results import Failure
 
 def stationary(
     chains: Array, starts: Array, cdf: Cdf, move_rate: float, *, mistakes: Mistakes = {}
-) -> Comparisons:
+) -> Several:
     """Chains from exact draws of the target still follow it, and move as often as they should.
 
     chains:    shape (n, steps) or (n, steps, d). The first state may be the start.
@@ -45,7 +46,7 @@ def stationary(
     simulated_once = {
         name: cache(form) if callable(form) else form for name, form in mistakes.items()
     }
-    for comparison in (
+    tests = (
         follows(ends, cdf, "the chains' last states")
         if ends.ndim == 1
         else follows(uniforms, lambda u: u, "the target's quantiles at the chains' last states"),
@@ -53,8 +54,10 @@ def stationary(
         happens_at_rate(
             int(moved), n, move_rate, "the share of chains that moved in the last step"
         ),
-    ):
-        yield replace(comparison, mistakes=simulated_once, agrees_with=agrees_with)
+    )
+    return Several(
+        replace(each, mistakes=simulated_once, agrees_with=agrees_with) for each in tests
+    )
 
 
 def _features(chains: Array) -> list[Array]:
@@ -85,4 +88,8 @@ def _right_spread(z: Array) -> Comparison:
             reason=f"by a χ² test on {degrees:,} values, {how_rare(level)}",
         )
 
-    return Comparison(pvalues.chi_square_p(total, degrees), describe, "exact")
+    def detects(level: float) -> tuple[str, float]:
+        high = pvalues.chi_square_limits(level, degrees)[1]
+        return "relative width", math.sqrt(high / pvalues.chi_square_limits(0.02, degrees)[0]) - 1
+
+    return Comparison(pvalues.chi_square_p(total, degrees), describe, "exact", detects=detects)

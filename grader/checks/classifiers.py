@@ -92,4 +92,9 @@ def separates(
             return replace(failure, mistake="sign", advice=advice)
         return failure
 
-    return Comparison(p_value(mine), describe, "modelled", mistakes)
+    def detects(level: float) -> tuple[str, float]:
+        # A worse score is noisier against the reference's than this one is: take them as unrelated.
+        noise = math.sqrt(2 * sum(each.var(ddof=1) / len(each) for each in peer))
+        return "AUC", allowance + noise * pvalues.sure_distance(level)
+
+    return Comparison(p_value(mine), describe, "modelled", mistakes, detects=detects)

@@ -4,7 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from grader.results import Failure, Sketch
+from grader.errors import NotStoredError
+from grader.results import Failure, Plot
+
+BUDGET = 1e-6
+"""How often a right answer may fail an exercise, or an assertion."""
 
 Mistakes = Mapping[str, Any]
 """By name, what would be expected if the student had made that mistake.
@@ -34,7 +38,7 @@ def when(condition: Any) -> When:
     return When(condition)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison:
     p: float
     """The p-value of the student's result. For a comparison that is certain, 0 or 1."""
@@ -49,13 +53,28 @@ class Comparison:
     row: Callable[[float], tuple[int, int] | None] = lambda level: None
     """(i, n) when the worst disagreement is in row i of n, to find its call in a batch."""
 
-    sketch: Callable[[], Sketch | None] = lambda: None
+    sketch: Callable[[], Plot | None] = lambda: None
+
+    detects: Callable[[float], tuple[str, float]] | None = None
+    """A measure of bias, and the size of it that gives a p-value below this 99 times in 100."""
+
+    def __bool__(self) -> bool:
+        return bool(Several([self]))
+
+    def __repr__(self) -> str:
+        return repr(Several([self]))
 
     def failure(self, level: float) -> Failure:
         """The failure, named if exactly one of the topic's mistakes explains it."""
         failure = self.describe(level)
-        names = [name for name, form in self.mistakes.items() if self._explains(form)]
+        names = self.fitting_mistakes()
         return replace(failure, mistake=names[0], advice="") if len(names) == 1 else failure
+
+    def fitting_mistakes(self) -> list[str]:
+        try:
+            return [name for name, form in self.mistakes.items() if self._explains(form)]
+        except NotStoredError:  # the verdict stands, though a student edition cannot name it
+            return []
 
     def _explains(self, form: Any) -> bool:
         if isinstance(form, When):
@@ -66,6 +85,22 @@ class Comparison:
 
 
 Comparisons = Iterator[Comparison]
+
+
+class Several(list[Comparison]):
+    """Comparisons that belong together. It is true if all of them pass."""
+
+    def failure(self, budget: float = BUDGET) -> Failure | None:
+        level = budget / max(1, sum(each.rate != "certain" for each in self))
+        failed = [each for each in self if not each.p > level]  # NaN fails too
+        return min(failed, key=lambda each: each.p).failure(level) if failed else None
+
+    def __bool__(self) -> bool:
+        return self.failure() is None
+
+    def __repr__(self) -> str:
+        failure = self.failure()
+        return f"<{failure.message if failure else 'passed'}>".replace("\n", " ")
 
 
 def holds(

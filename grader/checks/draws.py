@@ -5,17 +5,18 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from grader.checks import pvalues, sketches
 from grader.checks.comparison import (
     Comparison,
-    Comparisons,
     Mistakes,
+    Several,
     capitalised,
     evaluated,
     how_rare,
 )
-from grader.checks.values import Array
+from grader.checks.values import Array, numbers
 from grader.results import Failure
 
 Cdf = Callable[[Array], Array]
@@ -25,13 +26,14 @@ RECOGNITION_P = 1e-4
 
 
 def follows(
-    draws: Array, cdf: Cdf, what: str = "the draws", *, mistakes: Mistakes = {}
+    draws: ArrayLike, cdf: Cdf, what: str = "the draws", *, mistakes: Mistakes = {}
 ) -> Comparison:
     """Independent draws come from this continuous distribution function (Kolmogorov's test).
 
     A mistake is given as the distribution function that it would follow.
     """
-    ordered, n = np.sort(draws, axis=None), draws.size
+    ordered = np.sort(numbers(draws, np.shape(draws)), axis=None)
+    n = len(ordered)
 
     def agrees_with(other: Cdf) -> bool:
         return pvalues.kolmogorov_p(pvalues.kolmogorov_gap(other(ordered))[0], n) > RECOGNITION_P
@@ -52,7 +54,12 @@ def follows(
         )
 
     p, sketch = pvalues.kolmogorov_p(gap, n), partial(sketches.of_draws, ordered, cdf, what)
-    return Comparison(p, describe, "exact", mistakes, agrees_with, sketch=sketch)
+    detects = partial(_gap_detected, n=n)
+    return Comparison(p, describe, "exact", mistakes, agrees_with, sketch=sketch, detects=detects)
+
+
+def _gap_detected(level: float, n: float) -> tuple[str, float]:
+    return "distribution function", pvalues.sure_gap(level, n)
 
 
 def happens_at_rate(
@@ -77,19 +84,28 @@ def happens_at_rate(
             reason=f"by the binomial test, {how_rare(level)}",
         )
 
-    return Comparison(
-        p_value(rate), describe, "exact", mistakes, lambda other: p_value(other) > RECOGNITION_P
-    )
+    def agrees_with(other: Any) -> bool:
+        return p_value(other) > RECOGNITION_P
+
+    def detects(level: float) -> tuple[str, float]:
+        # arcsin √p has the same noise at every rate. Look on the side where the noise grows.
+        nearer = min(rate, 1 - rate)
+        angle = np.arcsin(np.sqrt(nearer)) + pvalues.sure_distance(level) / np.sqrt(4 * trials)
+        return "rate", float(np.sin(angle) ** 2 - nearer + 1 / trials)
+
+    return Comparison(p_value(rate), describe, "exact", mistakes, agrees_with, detects=detects)
 
 
 def alike(
-    draws: Array, reference: Array, what: str = "the draws", *, mistakes: Mistakes = {}
-) -> Comparisons:
+    draws: ArrayLike, reference: ArrayLike, what: str = "the draws", *, mistakes: Mistakes = {}
+) -> Several:
     """Independent draws have the centre, spread and shape of as many drawn by the reference.
 
     These are rank tests, so they need no formula for the distribution. A mistake is given as the
     draws that it would make.
     """
+    reference = np.asarray(reference, dtype=float)
+    draws = numbers(draws, reference.shape)
 
     def agrees_with(other: Any) -> bool:
         return all(test.p > RECOGNITION_P for test in alike(draws, evaluated(other)))
@@ -104,8 +120,11 @@ def alike(
     sketch = partial(
         sketches.of_draws, draws, lambda x: np.mean(reference <= x[:, None], axis=1), what
     )
-    for p, describe in tests:
-        yield Comparison(p, describe, "exact", mistakes, agrees_with, sketch=sketch)
+    detects = partial(_gap_detected, n=len(draws) / 2)  # both samples are noisy
+    return Several(
+        Comparison(p, describe, "exact", mistakes, agrees_with, sketch=sketch, detects=detects)
+        for p, describe in tests
+    )
 
 
 Test = tuple[float, Callable[[float], Failure]]

@@ -54,6 +54,9 @@ def within_noise(
             return failure
         return with_general_mistake(failure, values, truth, agrees_with, precise=False)
 
+    def detects(level: float) -> tuple[str, float]:
+        return what, float(np.max(bias + noise * pvalues.sure_distance(level / truth.size)))
+
     return Comparison(
         p_value(truth),
         describe,
@@ -62,4 +65,5 @@ def within_noise(
         agrees_with,
         lambda level: worst_row(values, truth, half_width(level)),
         lambda: sketches.of_values(values, truth, Labels(what, at, names)),
+        detects,
     )

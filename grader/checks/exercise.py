@@ -2,16 +2,15 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 
-import numpy as np
-
 from grader.checks.comparison import Comparisons
+from grader.checks.data import Rng
 from grader.checks.values import Batch
 from grader.errors import GraderError
+from grader.results import Figure
 
-Rng = np.random.Generator
 T = TypeVar("T")
 
 
@@ -29,6 +28,7 @@ class Student(Protocol):
 
 FixedCheck = Callable[[Student, Rng], Comparisons]
 RandomCheck = Callable[[Student, Rng, int], Comparisons]
+FigureMaker = Callable[[Student, Rng], Figure]
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Check:
     points: float
     size: int | None = None
     """The first stage's sample size. None if a right answer can never fail this check."""
+    private: bool = False
 
     def __post_init__(self) -> None:
         if not self.function.__doc__:
@@ -58,18 +59,29 @@ class Task:
     forbid: Sequence[str] = ()
     seconds: float = 10
     checks: list[Check] = field(default_factory=list)
+    figures: list[FigureMaker] = field(default_factory=list)
 
     @property
     def max_score(self) -> float:
         return sum(check.points for check in self.checks)
 
-    def check(self, *, points: float) -> Callable[[FixedCheck], FixedCheck]:
-        """Add a check `(student, rng)` of a result that the arguments determine."""
-        return lambda function: self._add(function, Check(function, points))
+    def check(self, *, points: float, private: bool = False) -> Callable[[FixedCheck], FixedCheck]:
+        """Add a check `(student, rng)` of a result that the arguments determine.
 
-    def random_check(self, *, points: float, size: int) -> Callable[[RandomCheck], RandomCheck]:
+        A `private` check runs only when a class is graded, and is left out of a student edition.
+        """
+        return lambda function: self._add(function, Check(function, points, None, private))
+
+    def random_check(
+        self, *, points: float, size: int, private: bool = False
+    ) -> Callable[[RandomCheck], RandomCheck]:
         """Add a check `(student, rng, n)` of a random result. `n` is `size`, more in a retest."""
-        return lambda function: self._add(function, Check(function, points, size))
+        return lambda function: self._add(function, Check(function, points, size, private))
+
+    def figure(self, function: FigureMaker) -> FigureMaker:
+        """Add a figure `(student, rng)` for the report. Its docstring is the caption."""
+        self.figures.append(function)
+        return function
 
     def _add(self, function: T, check: Check) -> T:
         if any(check.name == other.name for other in self.checks):
@@ -84,6 +96,8 @@ class Exercise:
     """Library calls that no task may use. See `task`."""
     tasks: list[Task] = field(default_factory=list)
     mistakes: dict[str, str] = field(default_factory=dict)
+    cue: Callable[[int, str, Rng], None] = lambda seed, scene, rng: None
+    """Called before each stage of a check, so that a student edition can find its stored values."""
 
     def task(
         self,
@@ -107,6 +121,25 @@ class Exercise:
         self.tasks.append(Task(name, hints, [*self.forbid, *forbid], seconds))
         return self.tasks[-1]
 
+    def task_called(self, name: str) -> Task:
+        return next(task for task in self.tasks if task.name == name)
+
+    def choose(
+        self, names: Sequence[str], points: Mapping[str, float], seconds: Mapping[str, float]
+    ) -> None:
+        """Keep these tasks, in this order. A task's checks share its new points as before."""
+        self.tasks = [self.task_called(name) for name in names]
+        for task in self.tasks:
+            task.seconds = seconds.get(task.name, task.seconds)
+            if task.name in points:
+                scale = points[task.name] / task.max_score
+                shares = [round(check.points * scale, 4) for check in task.checks[:-1]]
+                shares.append(round(points[task.name] - sum(shares), 4))
+                task.checks = [
+                    replace(check, points=share)
+                    for check, share in zip(task.checks, shares, strict=True)
+                ]
+
     @property
     def max_score(self) -> float:
         return sum(task.max_score for task in self.tasks)
@@ -114,17 +147,3 @@ class Exercise:
     @property
     def random_checks(self) -> int:
         return sum(check.size is not None for task in self.tasks for check in task.checks)
-
-
-def described(description: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    """Say what a function handed to the student is. A failure shows this in the call."""
-    function.__doc__ = description
-    return function
-
-
-def draw_until(is_fair: Callable[[T], Any], draw: Callable[[], T]) -> T:
-    """Draw data again until they are clear of the ties and edges that a task leaves open."""
-    for _ in range(200):
-        if is_fair(case := draw()):
-            return case
-    raise GraderError("200 draws in a row gave no fair case.")

@@ -24,11 +24,16 @@ def kolmogorov_gap(uniforms: Array) -> tuple[float, int]:
 
 def kolmogorov_p(gap: float, n: int) -> float:
     """The Dvoretzky-Kiefer-Wolfowitz bound with Massart's constant. It holds for every n."""
-    return min(1.0, 2 * math.exp(-2 * n * gap**2))
+    return 0.0 if math.isnan(gap) else min(1.0, 2 * math.exp(-2 * n * gap**2))
 
 
-def kolmogorov_limit(level: float, n: int) -> float:
+def kolmogorov_limit(level: float, n: float) -> float:
     return math.sqrt(math.log(2 / level) / (2 * n))
+
+
+def sure_gap(level: float, n: float) -> float:
+    """The gap that gives a p-value below `level` 99 times in 100. It is noisiest at the median."""
+    return kolmogorov_limit(level, n) + normal_limit(0.02) * 0.5 / math.sqrt(n)
 
 
 def smirnov_gap(first: Array, second: Array) -> tuple[int, float]:
@@ -67,6 +72,11 @@ def normal_p(z: float) -> float:
 
 def normal_limit(level: float) -> float:
     return float(-scipy.special.ndtri(level / 2))
+
+
+def sure_distance(level: float) -> float:
+    """The bias, in σ, that gives a p-value below `level` 99 times in 100."""
+    return normal_limit(level) + normal_limit(0.02)
 
 
 def chi_square_p(total: float, degrees: int) -> float:

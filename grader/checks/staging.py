@@ -7,7 +7,6 @@ Over all stages, a right answer fails with a probability of at most the budget.
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-EXERCISE_BUDGET = 1e-6
 STAGES = 4
 RETEST_SCALE = 4
 

@@ -1,14 +1,10 @@
 """`grade class`, from the download to the last report."""
 
 import itertools
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
-
-import click
 
 from grader.classroom import jobs, reports
 from grader.classroom.gradebooks import Gradebook
@@ -20,9 +16,10 @@ from grader.classroom.store import OUTPUTS, Store
 from grader.classroom.summary import Summary
 from grader.course import Course
 from grader.errors import InputError
+from grader.lessons import Lesson
+from grader.processes.pool import Map, pool, usual_jobs
 from grader.processes.sandbox import Sandbox
-
-T = TypeVar("T")
+from grader.render.progress_bar import with_progress
 
 _UNCONFINED = "Student code ran unconfined, so it could have read the answers or changed results."
 
@@ -50,16 +47,16 @@ def grade_class(course: Course, download: Path, out: Path, options: Options) -> 
             rows = gradebook.match(roster.handins)
             for handin in roster.handins:
                 handin.late |= handin.student in rows and gradebook.is_late(rows[handin.student])
-        sandbox = None if options.unconfined else Sandbox(secrets=(download, out))
-        count = min(options.jobs or jobs.usual_jobs(), len(roster.handins))
-        with jobs.pool(count, jobs.Setup(course, download.absolute(), store, sandbox)) as spread:
+        sandbox = None if options.unconfined else Sandbox((download, out, *course.secrets))
+        count = min(options.jobs or usual_jobs(), len(roster.handins))
+        with pool(count, jobs.Setup(course, download.absolute(), store, sandbox).install) as spread:
             wanted = [name for name in course.entries if name in asked or not asked]
             chosen = (
                 {name: each.file for name, each in overrides.get(handin.student, {}).items()}
                 for handin in roster.handins
             )
             marking = spread(jobs.mark, roster.handins, itertools.repeat(wanted), chosen)
-            marked = list(_with_progress(marking, len(roster.handins)))
+            marked = list(with_progress(marking, len(roster.handins), "Grading"))
             standings = _standings(course, marked, overrides, asked)
             _write_student_pages(spread, course, store, out, standings, roster.unassigned)
         remarks = [_UNCONFINED] * options.unconfined
@@ -101,7 +98,7 @@ def _standings(
 
 
 def _write_student_pages(
-    spread: jobs.Map,
+    spread: Map,
     course: Course,
     store: Store,
     out: Path,
@@ -109,23 +106,12 @@ def _write_student_pages(
     unassigned: list[str],
 ) -> None:
     (out / "students").mkdir(exist_ok=True)
-    titles = {name: course.entries[name].title for name in standings[0].max_scores}
-    write = partial(reports.write_student_page, titles, store, out)
+    entries = map(course.entry, standings[0].max_scores)
+    lessons = {entry.name: (entry.title, Lesson.of(entry)) for entry in entries}
+    write = partial(reports.write_student_page, lessons, store, out)
     reports.write_json(out / "results.json", spread(write, standings, chunksize=8), unassigned)
     # A page that is left from an earlier run could be handed back by mistake.
     pages = {each.marked.handin.page for each in standings}
     for path in (out / "students").glob("*.html"):
         if path.name not in pages:
             path.unlink()
-
-
-def _with_progress(items: Iterable[T], count: int) -> Iterator[T]:
-    """A bar on a terminal, and a line for each tenth in a log."""
-    if sys.stderr.isatty():
-        with click.progressbar(items, count, "Grading", show_pos=True, file=sys.stderr) as bar:
-            yield from bar
-        return
-    for done, item in enumerate(items, 1):
-        if count >= 20 and done * 10 // count > (done - 1) * 10 // count:
-            click.echo(f"Graded {done} of {count}", err=True)
-        yield item

@@ -11,8 +11,9 @@ from grader.classroom import sheets
 from grader.classroom.roster import Handin
 from grader.classroom.sheets import Row, number, plain
 from grader.classroom.standings import Standing
-from grader.course import Course, exercise_name, no_such
+from grader.course import Course
 from grader.errors import InputError
+from grader.names import exercise_name, no_such
 
 _PARTICIPANT = re.compile(r"\D+?(\d+)")
 _IDENTITIES = re.compile(r"student|id|sis .*|integration id|full name|id number|e-?mail.*|username")

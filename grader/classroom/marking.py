@@ -150,6 +150,6 @@ class Marker:
     def _run(
         self, entry: Entry, main: PurePosixPath, inputs: Mapping[PurePosixPath, bytes]
     ) -> Graded:
-        with self.runner.grading(entry, main, inputs, self.store.seed) as grading:
-            result, source = replace(grading.result(), file=str(main)), grading.submission.source
+        with self.runner.grading(entry, main, inputs, self.store.seed) as (grading, source):
+            result = replace(grading.result(), file=str(main))
         return Graded(result, source.cells, similarity.fingerprints(source, entry))

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from grader.classroom.unpacking import Files
-from grader.course import Course, Entry, exercise_name
+from grader.course import Course, Entry
 from grader.errors import InputError
+from grader.names import exercise_name
 from grader.source import read_cells
 
 CODE_SUFFIXES = (".py", ".ipynb", ".py.txt")

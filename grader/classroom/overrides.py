@@ -8,8 +8,9 @@ from pathlib import Path
 
 from grader.classroom import sheets
 from grader.classroom.roster import Handin
-from grader.course import Course, Entry, no_such
+from grader.course import Course, Entry
 from grader.errors import InputError
+from grader.names import no_such
 
 _load = cache(Entry.load)
 

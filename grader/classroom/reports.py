@@ -7,18 +7,24 @@ from pathlib import Path
 
 from grader.classroom import overview, sheets, similarity
 from grader.classroom.standings import Standing
-from grader.classroom.store import Store, replacing
+from grader.classroom.store import Graded, Store
 from grader.course import Course
+from grader.lessons import Lesson
 from grader.render import as_html, as_json
+from grader.render.pages import Page, Section
 from grader.results import SCHEMA
+from grader.saving import replacing
+
+Lessons = dict[str, tuple[str, Lesson]]
+"""By exercise, its title and its lesson."""
 
 
-def write_student_page(titles: dict[str, str], store: Store, out: Path, standing: Standing) -> str:
+def write_student_page(lessons: Lessons, store: Store, out: Path, standing: Standing) -> str:
     """Write the page, and return the student's part of results.json."""
     keys = {name: grade.outcome.key for name, grade in standing.grades.items()}
     records = {name: record for name, key in keys.items() if key and (record := store.load(key))}
     with replacing(out / "students" / standing.marked.handin.page) as file:
-        file.write(as_html.render("student", standing=standing, records=records, titles=titles))
+        file.write(as_html.render("student", page=_page(standing, records, lessons)))
     exercises = {
         name: {
             "score": grade.score,
@@ -42,6 +48,34 @@ def write_student_page(titles: dict[str, str], store: Store, out: Path, standing
             "files": standing.marked.files,
             "exercises": exercises,
         }
+    )
+
+
+def _page(standing: Standing, records: dict[str, Graded], lessons: Lessons) -> Page:
+    sections = [
+        Section(
+            title=lessons[name][0],
+            lesson=lessons[name][1],
+            score=grade.score,
+            max_score=grade.max_score,
+            result=records[name].result if name in records else None,
+            file=grade.outcome.file,
+            code=records[name].code if name in records else (),
+            problem=grade.outcome.problem,
+            is_missing=grade.is_missing,
+            set_by_hand=grade.override.scores,
+            comments=grade.override.comments,
+        )
+        for name, grade in standing.grades.items()
+    ]
+    return Page(
+        name=standing.name,
+        sections=sections,
+        total=standing.total(),
+        max_total=sum(standing.max_scores.values()),
+        is_late=standing.marked.handin.late,
+        comment=standing.comment,
+        files=standing.marked.files,
     )
 
 

@@ -10,16 +10,14 @@ from grader.checks import Exercise
 from grader.course import Entry
 from grader.errors import GraderError, InputError
 from grader.grading import Grading
-from grader.processes.launcher import SCIENTIFIC_STACK, Launcher
+from grader.processes.launcher import WHOLE_STACK, Launcher
 from grader.processes.meter import Limits
 from grader.processes.sandbox import Sandbox
 from grader.processes.scratch import Scratch, remove
 from grader.source import Source
-from grader.submission import Submission
 
 # A warm process with only these starts sooner, and forks faster, than one with everything.
 SMALL_STACK = ("numpy", "iminuit")
-WHOLE_STACK = (*SCIENTIFIC_STACK, "matplotlib.pyplot")
 
 _UNCONFINED = """\
 Student code cannot be confined here, since this system lacks {}.
@@ -63,13 +61,23 @@ class Runner:
     @contextlib.contextmanager
     def grading(
         self, entry: Entry, main: PurePosixPath, inputs: Mapping[PurePosixPath, bytes], seed: int
-    ) -> Iterator[Grading]:
+    ) -> Iterator[tuple[Grading, Source]]:
         self._scratch.files = inputs
         source = Source.decode(self._scratch.path / main, inputs[main])
         is_small = source.imported_packages() <= {*SMALL_STACK, *sys.stdlib_module_names}
         launcher = self._launcher(SMALL_STACK if is_small else WHOLE_STACK)
-        with Submission(source, list(entry.parameters), launcher, seed) as submission:
-            yield Grading(entry, self.exercise(entry), submission, seed, with_sketches=True)
+        with entry.started(source, launcher, seed) as program:
+            yield (
+                Grading(
+                    entry.name,
+                    self.exercise(entry),
+                    program,
+                    seed,
+                    private="too",
+                    with_pictures=True,
+                ),
+                source,
+            )
         if self.is_ending:  # its workers were ended under it, so the verdict must not be kept
             raise GraderError("The run was interrupted.")
 

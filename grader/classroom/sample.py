@@ -2,13 +2,13 @@
 
 import ast
 import random
-import re
 from functools import cache
 from pathlib import Path
 
 from grader.answers import Answer, answers
 from grader.course import Entry
 from grader.source import Source
+from grader.stubs import without_markers
 
 
 def write_sample(folder: Path, entries: list[Entry], students: int) -> None:
@@ -52,6 +52,6 @@ def _blocks(entry: Entry, answer: Answer, task: str) -> list[str]:
     for statement in source.statements:
         if statement.defines & needed and not isinstance(statement.node, ast.If):
             text = "\n".join(source.lines[statement.line - 1 : statement.node.end_lineno])
-            text = re.sub(r" *### (BEGIN|END) SOLUTION\n?", "", text).rstrip()
+            text = without_markers(text)
             blocks.append(text.replace(f"def {function}(", f"def {task}("))
     return blocks

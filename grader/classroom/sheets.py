@@ -10,8 +10,8 @@ from pathlib import Path
 
 import charset_normalizer
 
-from grader.classroom.store import replacing
 from grader.errors import InputError
+from grader.saving import replacing
 
 MAX_BYTES = 20 * 2**20
 MAX_CELLS = 5_000_000

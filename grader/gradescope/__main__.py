@@ -31,7 +31,7 @@ Test = dict[str, Any]
 
 
 def main(root: Path, seconds: float = SECONDS) -> None:
-    deadline, course = time.monotonic() + seconds, Course.built_in()
+    deadline, course = time.monotonic() + seconds, Course()
     seed = secrets.randbits(128)  # fresh, so that nothing learnt from one run helps in the next
     private = [path for path in root.iterdir() if path.name != "venv"]
     for path in private:  # for a kernel without Landlock, where student code runs as `nobody`
@@ -60,8 +60,8 @@ def _tests(entry: Entry, matching: Matching, runner: Runner, seed: int) -> Itera
     if len(paths) == 1:
         try:
             inputs = matching.inputs_of(paths[0])
-            with runner.grading(entry, paths[0], inputs, seed) as grading:
-                notes = "\n\n".join(note.failure.message for note in grading.submission.notes)
+            with runner.grading(entry, paths[0], inputs, seed) as (grading, _):
+                notes = "\n\n".join(note.failure.message for note in grading.work.notes)
                 for name in entry.parameters:
                     (verdicts[name],) = grading.result([name]).tasks
         except InputError as error:

@@ -1,26 +1,22 @@
-"""Builds the autograder zip. It holds the checks and the reference, but no solution."""
+"""Builds the autograder zip. It holds the checks and what they compare with."""
 
-import json
 import stat
 import zipfile
 from collections.abc import Iterator, Sequence
-from importlib import metadata
 from pathlib import Path
 
-from grader.course import Entry
+from grader import packing
+from grader.course import Course, Entry
 from grader.errors import InputError
 
-_PACKAGE = Path(__file__).parents[1]
-_LEFT_OUT = ("topics", "_exercises", "_solutions")
 
-
-def write_bundle(out: Path, entries: Sequence[Entry]) -> float:
+def write_bundle(out: Path, course: Course, entries: Sequence[Entry]) -> float:
     """Returns the points that the autograder gives in all."""
     if out.exists() and not _is_bundle(out):
         raise InputError(f"{out} exists, and is not an autograder of ours. Choose another name.")
     try:
         with zipfile.ZipFile(out, "w") as archive:
-            for name, contents in _contents(entries):
+            for name, contents in _contents(course, entries):
                 info = zipfile.ZipInfo(name)
                 is_script = contents.startswith(b"#!")
                 info.external_attr = (stat.S_IFREG | (0o755 if is_script else 0o644)) << 16
@@ -32,22 +28,19 @@ def write_bundle(out: Path, entries: Sequence[Entry]) -> float:
     return sum(entry.load().max_score for entry in entries)
 
 
-def _contents(entries: Sequence[Entry]) -> Iterator[tuple[str, bytes]]:
+def _contents(course: Course, entries: Sequence[Entry]) -> Iterator[tuple[str, bytes]]:
     for script in Path(__file__).with_name("scripts").iterdir():
         yield script.name, script.read_bytes()
-    needs = (line for line in metadata.requires("statgrade") or [] if "extra ==" not in line)
-    yield "requirements.txt", "\n".join(needs).encode()
-    for package in (_PACKAGE, _PACKAGE.with_name("reference")):
-        for path in sorted(package.rglob("*.py")):
-            if path.relative_to(package).parts[0] not in _LEFT_OUT:
-                yield f"lib/{path.relative_to(package.parent).as_posix()}", path.read_bytes()
-    for folder in _LEFT_OUT:
-        yield f"lib/grader/{folder}/__init__.py", b""
-    order = json.dumps([entry.name for entry in entries])
-    yield "lib/grader/topics/course.toml", f"order = {order}\n".encode()
+    yield "requirements.txt", "\n".join(packing.requirements()).encode()
+    files = dict(packing.engine_files(left_out=["authoring"]))
+    files |= packing.package_files(packing.PACKAGE.with_name("reference"))
+    files |= packing.course_files(course, entries)
     for entry in entries:
-        yield f"lib/grader/topics/{entry.topic.name}", entry.topic.read_bytes()
-        yield f"lib/grader/_exercises/{entry.stub.name}", entry.stub.read_bytes()
+        files[f"grader/topics/{entry.topic.name}"] = entry.topic.read_bytes()
+        files |= {
+            f"grader/_solutions/{path.name}": path.read_bytes() for path in entry.compared_with
+        }
+    yield from ((f"lib/{name}", contents) for name, contents in files.items())
 
 
 def _is_bundle(path: Path) -> bool:

@@ -16,6 +16,7 @@ from grader.processes.sandbox import Sandbox
 from grader.worker.wire import Channel
 
 SCIENTIFIC_STACK = ("scipy.stats", "scipy.optimize", "scipy.interpolate", "iminuit.cost")
+WHOLE_STACK = (*SCIENTIFIC_STACK, "matplotlib.pyplot")
 
 # What Python and its libraries need to start. Student code sees no other variable.
 INHERITED_VARIABLES = (

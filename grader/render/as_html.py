@@ -4,7 +4,10 @@ from functools import cache
 from typing import Any
 
 import jinja2
+from latex2mathml.converter import convert
+from markdown_it import MarkdownIt
 from markupsafe import Markup
+from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from grader.render import as_svg
 from grader.render.safe import printable
@@ -25,9 +28,21 @@ def _environment() -> jinja2.Environment:
         finalize=_visible,
     )
     environment.filters["svg"] = as_svg.render
+    environment.filters["markdown"] = _markdown
     environment.filters["numbered"] = _numbered
     environment.filters["points"] = lambda score: "?" if score is None else f"{round(score, 2):g}"
     return environment
+
+
+@cache
+def _markdown(text: str) -> Markup:
+    """An author's text. Browsers typeset MathML themselves, so a page needs no script or font."""
+
+    def mathml(tex: str, options: dict[str, Any]) -> str:
+        return convert(tex, display="block" if options["display_mode"] else "inline")
+
+    parser = MarkdownIt("commonmark", {"html": False}).use(dollarmath_plugin, renderer=mathml)
+    return Markup(parser.render(text))
 
 
 def _numbered(code: str) -> Markup:

@@ -28,6 +28,7 @@ def record(result: Result) -> dict[str, Any]:
                 "message": task.message,
                 "mistake": task.mistake,
                 "blocked_by": task.blocked_by,
+                "private_points": task.private_points,
                 "repeat": task.repeat,
                 "checks": [asdict(check) for check in task.checks],
             }

@@ -1,68 +1,92 @@
-"""Draws a sketch as SVG. A matplotlib figure would cost more than the grading does."""
+"""Draws a plot as SVG. A matplotlib figure would cost more than the grading does."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
+from itertools import cycle
 
 from markupsafe import Markup
 
-from grader.results import Sketch
+from grader.render.axes import Axis
+from grader.render.safe import printable
+from grader.results import Mark, Plot
 
-WIDTH, HEIGHT = 360, 190
-LEFT, RIGHT, TOP, BOTTOM = 52, 352, 10, 154
+WIDTH, HEIGHT = 400, 250
+LEFT, TOP, INNER_WIDTH, INNER_HEIGHT = 62, 8, 324, 204
+COLOURS = 6  # as many as the style sheet has
 
 
-def render(sketch: Sketch) -> Markup:
-    finite = [y for y in sketch.expected if math.isfinite(y)]
-    if not finite:
-        return Markup()
-    low, high = min(finite), max(finite)
-    # Show the student's values too, unless they would flatten the expected ones.
-    reach = 4 * (high - low) or abs(high) or 1
-    shown = [*finite, *(y for y in sketch.observed if low - reach <= y <= high + reach)]
-    x_range = _padded(min(sketch.x), max(sketch.x))
-    y_range = _padded(min(shown + [0.0] * (sketch.kind == "histogram")), max(shown))
-    to_x, to_y = _scale(*x_range, LEFT, RIGHT), _scale(*y_range, BOTTOM, TOP)
-
-    def points(values: Sequence[float]) -> list[str]:
-        pairs = zip(sketch.x, values, strict=True)
-        return [f"{to_x(x):.1f} {to_y(y):.1f}" for x, y in pairs if not math.isnan(y)]
-
-    def dots(values: Sequence[float]) -> str:
-        return "".join(f"M{point}h0" for point in points(values))
-
-    is_line = sketch.kind != "points"
-    expected = "M" + "L".join(points(sketch.expected)) if is_line else dots(sketch.expected)
-    ticks = "".join(
-        [f'<text x="{to_x(x):.0f}" y="{BOTTOM + 14}">{x:.6g}</text>' for x in _ticks(*x_range)]
-        + [
-            f'<text class="y" x="{LEFT - 4}" y="{to_y(y) + 4:.0f}">{y:.6g}</text>'
-            for y in _ticks(*y_range)
-        ]
+def render(plot: Plot, reference: Plot | None = None, yours: Plot | None = None) -> Markup:
+    """The plot and its legend. A `reference` and `yours` that stand side by side share axes."""
+    if reference is None:  # a sketch, whose first mark is the expected one
+        x_axis, y_axis = _axes(plot, [*plot.marks[:1]], [*plot.marks])
+    else:
+        x_axis, y_axis = _axes(reference, [*reference.marks], [*(yours or reference).marks])
+    colours = cycle(range(COLOURS))
+    styles = ["faint" if mark.faint else f"c{next(colours)}" for mark in plot.marks]
+    paths = "".join(
+        f'<path class="{mark.kind} {style}{" many" * (len(mark.x) > 150)}" '
+        f'd="{"".join(_path(mark, x_axis, y_axis))}"/>'
+        for mark, style in zip(plot.marks, styles, strict=True)
     )
+    legend = Markup().join(
+        Markup('<span><i class="{} {}"></i>{}</span> ').format(mark.kind, style, mark.label)
+        for mark, style in zip(plot.marks, styles, strict=True)
+        if mark.label
+    )
+    box = f'x="{LEFT}" y="{TOP}" width="{INNER_WIDTH}" height="{INNER_HEIGHT}"'
     return Markup(
-        '<svg class="sketch" viewBox="0 0 {} {}" role="img" aria-label="{} against {}">'
-        '<path class="frame" d="M{} {}V{}H{}"/>{}<text x="{}" y="{}">{}</text>'
-        '<path class="expected {}" d="{}"/><path class="observed" d="{}"/></svg>'
-    ).format(
-        *(WIDTH, HEIGHT, sketch.y_label, sketch.x_label, LEFT, TOP, BOTTOM, RIGHT, Markup(ticks)),
-        *((LEFT + RIGHT) // 2, HEIGHT - 5, sketch.x_label, "line" if is_line else "rings"),
-        *(expected, dots(sketch.observed)),
+        f'<svg class="plot" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" '
+        'aria-label="{y} against {x}">'
+        f"{''.join(_ticks(x_axis, y_axis))}"
+        f'<svg {box}>{paths}</svg><rect class="frame" {box}/>'
+        f'<text x="{LEFT + INNER_WIDTH // 2}" y="{HEIGHT - 5}">{{x}}</text>'
+        f'<text transform="rotate(-90)" x="{-TOP - INNER_HEIGHT // 2}" y="12">{{y}}</text></svg>'
+        '<div class="legend">{legend}</div>'
+    ).format(x=printable(plot.x_label), y=printable(plot.y_label), legend=legend)
+
+
+def _axes(plot: Plot, expected: list[Mark], observed: list[Mark]) -> tuple[Axis, Axis]:
+    xs, ys = (
+        [
+            [value for mark in marks for value in getattr(mark, name)]
+            for marks in (expected, observed)
+        ]
+        for name in "xy"
     )
+    x = Axis.around(xs[0], xs[1], plot.x_range, plot.log_x)
+    y = Axis.around(ys[0], ys[1], plot.y_range, plot.log_y)
+    if not plot.equal_scales:
+        return x, y
+    unit = max((x.high - x.low) / INNER_WIDTH, (y.high - y.low) / INNER_HEIGHT)
+    return x.widened(unit * INNER_WIDTH), y.widened(unit * INNER_HEIGHT)
 
 
-def _padded(low: float, high: float) -> tuple[float, float]:
-    margin = 0.04 * (high - low) or 0.5 * abs(high) or 1
-    return low - margin, high + margin
+def _path(mark: Mark, x_axis: Axis, y_axis: Axis) -> Iterator[str]:
+    # A dot beyond the range sits on the edge. A line leaves the frame.
+    reach, command = 0.0 if mark.kind == "dots" else 20.0, "M"
+    for x, y in zip(mark.x, mark.y, strict=True):
+        across, up = (min(max(s, -reach), 1 + reach) for s in (x_axis.share(x), y_axis.share(y)))
+        left, top = INNER_WIDTH * across, INNER_HEIGHT * (1 - up)
+        if mark.kind == "vertical" and not math.isnan(left):
+            yield f"M{left:.1f} 0V{INNER_HEIGHT}"
+        elif mark.kind == "horizontal" and not math.isnan(top):
+            yield f"M0 {top:.1f}H{INNER_WIDTH}"
+        elif math.isnan(left + top):
+            command = "M"
+        elif mark.kind == "dots":
+            yield f"M{left:.1f} {top:.1f}h0"
+        else:
+            yield f"{command}{left:.1f} {top:.1f}"
+            command = "L"
 
 
-def _scale(low: float, high: float, start: float, end: float) -> Callable[[float], float]:
-    """A value beyond the range is drawn on its edge."""
-    return lambda value: start + (end - start) * (min(max(value, low), high) - low) / (high - low)
-
-
-def _ticks(low: float, high: float) -> list[float]:
-    if not 1e-300 < high - low < 1e300:
-        return []
-    power = 10.0 ** math.floor(math.log10((high - low) / 4))
-    step = next(power * factor for factor in (1, 2, 5, 10) if (high - low) / (power * factor) <= 5)
-    return [step * count for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
+def _ticks(x_axis: Axis, y_axis: Axis) -> Iterator[str]:
+    bottom = TOP + INNER_HEIGHT
+    for value, text in x_axis.ticks():
+        x = LEFT + INNER_WIDTH * x_axis.share(value)
+        yield f'<path class="grid" d="M{x:.1f} {TOP}V{bottom + 3}"/>'
+        yield f'<text x="{x:.0f}" y="{bottom + 15}">{text}</text>'
+    for value, text in y_axis.ticks():
+        y = bottom - INNER_HEIGHT * y_axis.share(value)
+        yield f'<path class="grid" d="M{LEFT - 3} {y:.1f}h{INNER_WIDTH + 3}"/>'
+        yield f'<text class="y" x="{LEFT - 5}" y="{y + 4:.0f}">{text}</text>'

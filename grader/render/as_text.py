@@ -49,11 +49,13 @@ def render(result: Result, *, all_hints: bool = False, alone: bool = True) -> st
     lines += [""] * (lines[-1] != "")
     outlook = _outlook(result, all_hints) if alone else ""
     lines.append(style(score, bold=True, fg="green" if result.passed else None) + outlook)
+    if private := sum(task.private_points for task in result.tasks):
+        lines.append(f"Private checks decide {private:g} more when you hand in.")
     return "\n".join(lines)
 
 
-def _mark(status: str) -> str:
-    symbol, colour = _MARKS[status]
+def mark(status: str) -> str:
+    symbol, colour = _MARKS.get(status, _MARKS["todo"])
     return style(symbol, fg=colour)
 
 
@@ -66,13 +68,13 @@ def _headline(task: TaskResult, width: int, *, is_shown: bool) -> str:
     elif is_shown:
         remark = "See above."
     points = f"{task.score:g}/{task.max_score:g}"
-    return f"{_mark(task.status)} {task.name:{width}}  {points}  {printable(remark)}".rstrip()
+    return f"{mark(task.status)} {task.name:{width}}  {points}  {printable(remark)}".rstrip()
 
 
 def _details(task: TaskResult, failure: Failure, all_hints: bool) -> Iterator[str]:
     for check in task.checks:
-        first, *rest = _wrap(check.label, _INDENT + "  ")
-        yield from (f"{_INDENT}{_mark(check.status)} {first.lstrip()}", *rest)
+        first, *rest = wrap(check.label, _INDENT + "  ")
+        yield from (f"{_INDENT}{mark(check.status)} {first.lstrip()}", *rest)
     yield ""
     needs_a_nudge = failure.status == "failed" and not failure.advice
     hints = task.hints if all_hints else task.hints[:needs_a_nudge]
@@ -81,8 +83,8 @@ def _details(task: TaskResult, failure: Failure, all_hints: bool) -> Iterator[st
 
 
 def _failure(failure: Failure, extras: list[tuple[str, str]]) -> Iterator[str]:
-    yield from _wrap(failure.problem, _INDENT)
-    yield from (style(line, bold=True) for line in _wrap(failure.advice, _INDENT))
+    yield from wrap(failure.problem, _INDENT)
+    yield from (style(line, bold=True) for line in wrap(failure.advice, _INDENT))
     for label, text in [*failure.evidence(), *extras]:
         yield from _fact(label, text)
 
@@ -94,12 +96,12 @@ def _fact(label: str, text: str) -> Iterator[str]:
     else:
         # A short <summary of an argument> stays on one line.
         glued = re.sub(r"<[^<>]{1,50}>", lambda match: match[0].replace(" ", "\xa0"), text)
-        first, *rest = [line.replace("\xa0", " ") for line in _wrap(glued, margin)] or [""]
+        first, *rest = [line.replace("\xa0", " ") for line in wrap(glued, margin)] or [""]
     yield f"{_INDENT}  {style(label.ljust(_LABEL_WIDTH), dim=True)}{first[len(margin) :]}"
     yield from rest
 
 
-def _wrap(text: str, margin: str) -> list[str]:
+def wrap(text: str, margin: str) -> list[str]:
     width = min(max(shutil.get_terminal_size((100, 24)).columns, 50), 100)
     return textwrap.wrap(
         printable(text),
@@ -115,5 +117,5 @@ def _outlook(result: Result, all_hints: bool) -> str:
     if not unfinished:
         return ". All passed." if result.passed else ", but Python cannot run the file as it is."
     task = unfinished[0]
-    offer = "" if all_hints else " Add --hints if you are stuck."
+    offer = "" if all_hints else " If you are stuck: `grade hint`."
     return f". Next: {task.blocked_by or task.name}.{offer}"

@@ -10,19 +10,26 @@ import numpy as np
 from grader.checks import (
     Array,
     Comparisons,
+    Drawing,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     any_of,
     close,
     described,
     draw_until,
+    drawn,
     follows,
     holds,
+    labelled,
     near_optimum,
     numbers,
+    shows,
     when,
 )
+from grader.checks.pictures import beside, contour, dots
 from reference import likelihood, quadratic
 
 exercise = Exercise()
@@ -110,8 +117,8 @@ def clipped_cdfs(model: Model) -> Iterator[Callable[[Array], Any]]:
 
 
 def follows_the_density(student: Student, n: int, model: Model) -> Comparisons:
-    drawn = student(n, *model, student.rng)
-    events = numbers(drawn, (n,), shorter="attempts-not-events", longer="too-many-events")
+    returned = student(n, *model, student.rng)
+    events = numbers(returned, (n,), shorter="attempts-not-events", longer="too-many-events")
     yield holds(
         model[2] <= events.min() and events.max() <= model[3],
         "Some events lie outside the range.",
@@ -209,6 +216,93 @@ def fills_the_grid(student: Student, rng: Rng) -> Comparisons:
                 "integer-table": np.trunc(landscape),
             },
         )
+
+
+@raster_scan.figure
+def landscape_with_contours(student: Student, rng: Rng) -> Figure:
+    """The landscape of 2,000 events, made with α = 0.6 and β = 0.5."""
+    x = quadratic.sample(2000, 0.6, 0.5, -1, 1, rng=rng)
+    alphas, betas = np.linspace(0.3, 0.9, 30), np.linspace(0, 1.1, 32)
+
+    def log_l(alpha: float, beta: float) -> float:
+        return float(np.log((1 + alpha * x + beta * x**2) / (2 + 2 * beta / 3)).sum())
+
+    def draw(scan: Array) -> Plot:
+        drop = 2 * (scan.max() - scan)
+        rings = [contour(alphas, betas, drop, level, f"{n}σ") for n, level in enumerate(LEVELS, 1)]
+        return Plot("α", "β", [*rings, dots(0.6, 0.5, "truth", faint=True)])
+
+    return beside(
+        draw,
+        lambda: numbers(student(log_l, alphas, betas), (30, 32)),
+        likelihood.raster_scan(log_l, alphas, betas),
+    )
+
+
+plot_landscape = exercise.task(
+    "plot_landscape",
+    hints=[
+        "Look at your figure for the example: it should show three circles around a mark at 0.",
+        "`axes.contour(x, y, table, levels=…)` wants table[j, i] at (x[i], y[j]): transpose it.",
+    ],
+    mistakes={
+        "landscape-not-transposed": "Your contours have α and β swapped. Transpose the table.",
+        "no-factor-2": "Your contours are those of max ln L − ln L. The levels are for twice that.",
+        "one-parameter-levels": "1, 4 and 9 are the levels for one parameter. Here there are two.",
+        "swapped-labels": "Your labels are swapped: α runs along x.",
+    },
+)
+
+LEVELS = np.array([2.30, 6.18, 11.83])
+
+
+def has_contours(drawing: Drawing, drop: Callable[[Array], Array], levels: Array) -> bool:
+    """Whether contours lie on all these levels. A background of other levels is left aside."""
+    found = set()
+    for points in drawing.contours + drawing.series:
+        heights = drop(points)
+        heights = heights[(heights > 0.2) & (heights < 30)]  # not the top, nor the grid's edge
+        is_on = np.abs(heights[:, None] - levels) < 0.05
+        if is_on.any(axis=1).all():
+            found |= set(np.flatnonzero(is_on.sum(axis=0) > 20))
+    return len(found) == len(levels)
+
+
+@plot_landscape.check(points=2)
+def draws_the_regions(student: Student, rng: Rng) -> Comparisons:
+    """The figure has the three contours, the highest point, and labelled axes."""
+    low, span = rng.uniform([0.1, -0.5], [0.3, -0.3]), rng.uniform([0.5, 1.2], [0.7, 1.6])
+    alphas, betas = np.linspace(low, low + span, 121).T
+    top = np.array([alphas[rng.integers(50, 55)], betas[rng.integers(66, 71)]])
+    tilt = rng.uniform(0.3, 0.6)
+
+    def drop(points: Array) -> Array:
+        u, v = np.moveaxis((points - top) / span * [15, 17], -1, 0)
+        return np.asarray((u**2 - 2 * tilt * u * v + v**2) / (1 - tilt**2))
+
+    def swapped(points: Array) -> Array:
+        return drop(low + ((points - low) / span)[:, ::-1] * span)
+
+    grid = np.stack(np.meshgrid(alphas, betas, indexing="ij"), axis=-1)
+    drawing = drawn(student(alphas, betas, rng.uniform(-900, -100) - drop(grid) / 2))
+    heights = drop(np.concatenate([np.empty((0, 2)), *drawing.contours]))
+    yield holds(
+        has_contours(drawing, drop, LEVELS),
+        "The figure does not have the three contours.",
+        observed=f"contours where 2 Δln L is {heights.min():.3g} to {heights.max():.3g}"
+        if heights.size
+        else "no contours",
+        expected="contours where it is 2.30, 6.18 and 11.83",
+        mistakes={
+            "landscape-not-transposed": when(has_contours(drawing, swapped, LEVELS)),
+            "no-factor-2": when(has_contours(drawing, drop, 2 * LEVELS)),
+            "one-parameter-levels": when(has_contours(drawing, drop, np.array([1, 4, 9]))),
+        },
+    )
+    yield shows(drawing, top[0], top[1], "the highest point")
+    alpha, beta = ("α", "alpha"), ("β", "beta")
+    mistakes = {"swapped-labels": when(labelled(drawing, beta, alpha))}
+    yield labelled(drawing, alpha, beta, mistakes=mistakes)
 
 
 fit_quadratic = exercise.task(

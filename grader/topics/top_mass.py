@@ -14,9 +14,13 @@ from grader.checks import (
     any_of,
     close,
     described,
+    drawn,
     follows,
+    holds,
+    labelled,
     numbers,
     parts,
+    shows,
     when,
 )
 from reference import kde, top_mass
@@ -185,6 +189,48 @@ def near_an_end(student: Student, rng: Rng) -> Comparisons:
     """If the lowest point is near an end, the first or last five points are used."""
     for lowest in (1, 7):
         yield from reads_the_curve(student, *lopsided_curve(rng, lowest))
+
+
+plot_curve = exercise.task(
+    "plot_curve",
+    hints=[
+        "Look at your figure for the example: the parabola should pass through all five points.",
+        "Make the figure with `plt.subplots()`, and call `axes.plot` twice. Return the figure.",
+    ],
+    mistakes={
+        "keeps-minimum": "You draw l itself. Subtract its minimum, so that the rise can be read.",
+        "swapped-axes": "The masses belong on the x axis.",
+        "parabola-rises-by-one": "Your parabola rises by 1 at mass ± error. It should rise by ½.",
+    },
+)
+
+
+@plot_curve.check(points=2)
+def draws_the_curve(student: Student, rng: Rng) -> Comparisons:
+    """The figure has the points, the parabola, and labelled axes."""
+    masses, curve = lopsided_curve(rng, 4)
+    mass, error = top_mass.fit_parabola(masses, curve)
+    drawing, rise = drawn(student(masses, curve, mass, error)), curve - curve.min()
+    mistakes = {"keeps-minimum": (masses, curve), "swapped-axes": (rise, masses)}
+    yield shows(drawing, masses, rise, "the curve l − min l", mistakes=mistakes)
+
+    def has_parabola(rise_at_one_sigma: float) -> bool:
+        scaled = [((x - mass) / error, y) for x, y in (each.T for each in drawing.series)]
+        return any(
+            len(z) >= 20
+            and min(-z.min(), z.max()) > 0.999
+            and np.allclose(y, rise_at_one_sigma * z**2, rtol=1e-3, atol=1e-3)
+            for z, y in scaled
+        )
+
+    yield holds(
+        has_parabola(0.5),
+        "The parabola cannot be found in the figure.",
+        observed=f"lines of {', '.join(str(len(each)) for each in drawing.series[:9])} points",
+        expected=f"20 points or more on a line that is 0 at {mass:.2f}, and ½ at ± {error:.2f}",
+        mistakes={"parabola-rises-by-one": when(has_parabola(1))},
+    )
+    yield labelled(drawing, x=["GeV"])
 
 
 pull_summary = exercise.task(

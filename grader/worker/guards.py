@@ -1,16 +1,19 @@
-"""Keeps honest work honest: no answers from the package, no forbidden calls, no windows.
+"""Keeps honest work honest: no answers from the package, no forbidden calls or libraries.
 
 These guards stop accidents and shortcuts. They are not a sandbox against hostile code.
 """
 
+import builtins
+import importlib
 import os
 import sys
-from collections.abc import Callable, Sequence
-from importlib.machinery import ModuleSpec, PathFinder
+from collections.abc import Callable, Collection
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from grader.worker.patching import when_imported
 from grader.worker.refusal import Refusal
 
 ANSWER_PACKAGES = ("grader", "reference", "solutions")
@@ -27,8 +30,8 @@ def hide_answers() -> None:
 
 class _AnswerBlocker:
     def find_spec(self, name: str, path: Any, target: Any = None) -> None:
-        if name in ANSWER_PACKAGES:
-            raise Refusal("answers", name)
+        if (package := name.partition(".")[0]) in ANSWER_PACKAGES:
+            raise Refusal("answers", package)
 
 
 def _refuse_answer_files(event: str, arguments: tuple[Any, ...]) -> None:
@@ -43,17 +46,27 @@ def _refuse_answer_files(event: str, arguments: tuple[Any, ...]) -> None:
             raise Refusal("answers", folder.name)
 
 
-def keep_windows_closed() -> None:
-    """Make matplotlib draw in memory and never wait for a person."""
+def allow_only(
+    libraries: Collection[str], folder: Path, is_students: Callable[[str], bool]
+) -> None:
+    """Refuse any other import by student code, but for the standard library and their own files."""
+    allowed = {*libraries, *sys.stdlib_module_names, *ANSWER_PACKAGES, ""}
 
-    def disable(module: ModuleType, *names: str) -> None:
-        for name in names:
-            setattr(module, name, lambda *args, **kwargs: None)
+    def guarded(original: Callable[..., Any]) -> Callable[..., Any]:
+        def guard(name: str, *args: Any, **kwargs: Any) -> Any:
+            package, caller = name.partition(".")[0], sys._getframe(1).f_code.co_filename
+            # A library's C code imports with a list, where an import statement has a tuple or None.
+            is_from_c = len(args) > 2 and isinstance(args[2], list)
+            if package not in allowed and not is_from_c and is_students(caller):
+                places = (folder, Path(caller).parent)
+                if not any(PathFinder.find_spec(package, [str(each)]) for each in places):
+                    raise Refusal("library", package)
+            return original(name, *args, **kwargs)
 
-    _when_imported("matplotlib", lambda module: disable(module, "use"))
-    _when_imported(
-        "matplotlib.pyplot", lambda module: disable(module, "show", "pause", "waitforbuttonpress")
-    )
+        return guard
+
+    builtins.__import__ = guarded(builtins.__import__)
+    importlib.import_module = guarded(importlib.import_module)
 
 
 def forbid(dotted_name: str, namespace: dict[str, Any], is_students: Callable[[str], bool]) -> None:
@@ -82,37 +95,4 @@ def forbid(dotted_name: str, namespace: dict[str, Any], is_students: Callable[[s
             for names in (vars(module), namespace, *helpers):
                 names.update({key: guarded(original) for key in names if names[key] is original})
 
-    _when_imported(module_name, patch)
-
-
-def _when_imported(name: str, patch: Callable[[ModuleType], None]) -> None:
-    """Patch a module now or when it loads, so that no one pays for a library they do not use."""
-    if name in sys.modules:
-        patch(sys.modules[name])
-    else:
-        _PATCHER.pending.setdefault(name, []).append(patch)
-        if _PATCHER not in sys.meta_path:
-            sys.meta_path.insert(0, _PATCHER)
-
-
-class _Patcher:
-    def __init__(self) -> None:
-        self.pending: dict[str, list[Callable[[ModuleType], None]]] = {}
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name in self.pending else None
-        if spec and spec.loader:
-            execute = spec.loader.exec_module
-
-            def execute_and_patch(module: ModuleType) -> None:
-                execute(module)
-                for patch in self.pending[name]:
-                    patch(module)
-
-            spec.loader.exec_module = execute_and_patch  # type: ignore[method-assign]
-        return spec
-
-
-_PATCHER = _Patcher()
+    when_imported(module_name, patch)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from grader.worker import figures
 from grader.worker.refusal import Refusal
 from grader.worker.wire import pack_array
 
@@ -44,6 +45,8 @@ class Flattener:
             if len(value) > self._room:
                 self._spend(len(value))
             return [self.plain(item, depth + 1) for item in value]
+        if figures.is_drawing(value):
+            return self.plain(figures.contents(value), depth + 1)
         return self._array(value, depth)
 
     def _array(self, value: Any, depth: int) -> Any:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import numpy.random.bit_generator
 
-from grader.worker import files, guards
+from grader.worker import files, guards, habits
 from grader.worker.console import Console
 from grader.worker.plain import Flattener
 from grader.worker.refusal import Refusal
@@ -45,23 +45,16 @@ class Session:
         self._confinement.enter()
         return {}
 
-    def begin(self, path: str, text: str, seed: int) -> Reply:
-        """Set things up as `python FILE` would, except that `__name__` is not "__main__"."""
-        self._path = Path(path)
-        self._module.__file__ = path
-        sys.modules[self._module.__name__] = self._module
-        sys.argv = [path]
-        if self._path.suffix.lower() == ".ipynb":
-            vars(self._module)["display"] = lambda *objects, **options: None
-        sys.path.insert(0, str(self._path.parent))
-        os.chdir(self._path.parent)
-        linecache.cache[path] = (len(text), None, [f"{line}\n" for line in text.split("\n")], path)
+    def begin(self, path: str, text: str, seed: int, libraries: list[str] | None) -> Reply:
+        self._path, self._module = Path(path), script_module(Path(path), text)
         warnings.simplefilter("ignore")
         self._console.install()
-        guards.keep_windows_closed()
         files.refuse_damage()
         guards.hide_answers()
-        _seed_everything(seed)
+        habits.tolerate()
+        if libraries is not None:
+            guards.allow_only(libraries, self._path.parent, self._is_students)
+        seed_everything(seed)
         return {}
 
     def run(self, statement: bytes) -> Reply:
@@ -79,7 +72,7 @@ class Session:
         return {"defined": callable(namespace.get(function))}
 
     def call(self, function: str, calls: list[tuple[Any, ...]], seed: int) -> Reply:
-        rng = _seed_everything(seed)
+        rng = seed_everything(seed)
         unused = rng.bit_generator.state
         self._console.take()
         flattener, values = Flattener(), list[Any]()
@@ -96,6 +89,8 @@ class Session:
         except BaseException as error:
             return {**self._mishap(error), "index": len(values), "printed": self._console.take()}
         used_rng = rng.bit_generator.state != unused
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            pyplot.close("all")  # or a later call would draw into this one's figure
         return {"values": values, "used_rng": used_rng, "printed": self._console.take()}
 
     def _is_students(self, filename: str) -> bool:
@@ -128,7 +123,20 @@ class Session:
         return {"cause": cause, "detail": detail[:600], "frames": frames}
 
 
-def _seed_everything(seed: int) -> np.random.Generator:
+def script_module(path: Path, text: str) -> ModuleType:
+    """Set things up as `python FILE` would, except that `__name__` is not "__main__"."""
+    module = sys.modules["submission"] = ModuleType("submission")
+    module.__file__ = file = str(path)
+    sys.argv = [file]
+    if path.suffix.lower() == ".ipynb":
+        vars(module)["display"] = lambda *objects, **options: None
+    sys.path.insert(0, str(path.parent))
+    os.chdir(path.parent)
+    linecache.cache[file] = (len(text), None, [f"{line}\n" for line in text.split("\n")], file)
+    return module
+
+
+def seed_everything(seed: int) -> np.random.Generator:
     """Make a call repeat whichever source of random numbers it uses."""
     streams = random.Random(seed)
     random.seed(streams.getrandbits(128))

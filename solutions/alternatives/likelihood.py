@@ -6,6 +6,7 @@ import random
 from collections.abc import Callable
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 from iminuit import Minuit
 from iminuit.cost import UnbinnedNLL
@@ -140,3 +141,26 @@ def global_maximum__compass(log_l: LogL, alphas: Any, betas: Any) -> Any:
         if t[i, j] > max(t[i - 1, j], t[i + 1, j], t[i, j - 1], t[i, j + 1])
     ]
     return max(tops, key=lambda point: log_l(*point))
+
+
+def plot_landscape__filled(alphas: Any, betas: Any, landscape: Any) -> Any:
+    plt.figure()
+    a, b = np.meshgrid(alphas, betas, indexing="ij")
+    plt.contourf(a, b, -2 * (landscape - landscape.max()), [0, 2.3, 6.18, 11.83], extend="max")
+    plt.colorbar(label="2 Δln L")
+    plt.scatter(a.flat[landscape.argmax()], b.flat[landscape.argmax()])
+    plt.xlabel(r"$\alpha$")
+    plt.ylabel(r"$\beta$")
+    plt.show()
+    return plt.gcf()
+
+
+def plot_landscape__shaded(alphas: Any, betas: Any, landscape: Any) -> Any:
+    figure, axes = plt.subplots()
+    axes.contourf(alphas, betas, landscape.T, 8)
+    for level in (2.30, 6.18, 11.83):
+        axes.clabel(axes.contour(alphas, betas, landscape.T, [landscape.max() - level / 2]))
+    ((i, j),) = np.argwhere(landscape == landscape.max())
+    axes.errorbar([alphas[i]], [betas[j]], fmt="o")
+    axes.set(xlabel="Alpha", ylabel="Beta")
+    return figure, axes

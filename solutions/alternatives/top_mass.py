@@ -6,6 +6,7 @@ import statistics
 from collections.abc import Callable
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 from numpy.polynomial import Polynomial
 from scipy import optimize, special, stats
@@ -111,3 +112,23 @@ def pseudo_experiments__batched(
     templates = np.stack([simulate(runs * size, m, rng).reshape(runs, size) for m in masses], 1)
     curves = (likelihood_curve__logaddexp(x, t, h) for x, t in zip(events, templates, strict=True))
     return np.array([np.hstack(fit_parabola__polynomial(masses, curve)) for curve in curves]).T
+
+
+def plot_curve__pyplot(masses: Any, curve: Any, mass: float, error: float) -> Any:
+    plt.scatter(list(masses), [value - min(curve) for value in curve])
+    near = [mass + error * k / 10 for k in range(-10, 11)]
+    plt.plot(near, [0.5 * ((m - mass) / error) ** 2 for m in near], label="fit")
+    plt.axhline(0.5)
+    plt.xlabel(r"$m_t$ [GeV]")
+    plt.ylabel(r"$\Delta l$")
+    plt.legend()
+    return plt.gcf()
+
+
+def plot_curve__axes(masses: Any, curve: Any, mass: float, error: float) -> Any:
+    axes = plt.figure().add_subplot(xlabel="mass / GeV", ylabel="rise of −ln L")
+    axes.axvspan(mass - error, mass + error, alpha=0.2)
+    axes.errorbar(masses, curve - np.min(curve), 0.1, fmt="s")
+    z = np.arange(-4, 4, 0.05)
+    axes.plot(mass + error * z, z * z / 2)
+    return axes

@@ -66,7 +66,7 @@ def raw_read(path):
 
 
 def test_the_answers_cannot_be_read(assert_guarded):
-    kde = Course.built_in().entry("kde")
+    kde = Course().entry("kde")
     for path in (kde.solution, kde.topic, reference.kde.__file__):
         assert_guarded(raw_read(path))
 

@@ -85,7 +85,7 @@ FORMS = [
 
 def fill(tmp_path, contents, *columns):
     (tmp_path / "book").write_bytes(contents)
-    gradebook = Gradebook(tmp_path / "book", columns, Course.built_in())
+    gradebook = Gradebook(tmp_path / "book", columns, Course())
     remarks = gradebook.fill(CLASS, tmp_path)
     assert (tmp_path / "book").read_bytes() == contents
     with (tmp_path / gradebook.file_name).open(encoding="utf-8-sig") as file:

@@ -19,7 +19,7 @@ from grader.gradescope.bundle import write_bundle
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
 
-KDE = Course.built_in().entry("kde")
+KDE = Course().entry("kde")
 SOLUTION = KDE.solution.read_text(encoding="utf-8")
 
 # Passes its task only if it can neither read the checks nor write among the results.

@@ -14,7 +14,7 @@ from grader.classroom.unpacking import RefusedError, unpack
 from grader.course import Course
 from grader.errors import InputError
 
-COURSE = Course.built_in()
+COURSE = Course()
 KDE = "def gaussian_kde(x, data, h):\n    return x\n"
 MCMC = "def metropolis(*arguments):\n    return 1\n"
 STUB = COURSE.entry("kde").stub.read_text(encoding="utf-8")

@@ -7,7 +7,7 @@ from grader.classroom.similarity import fingerprints, flags
 from grader.course import Course
 from grader.source import Source
 
-ENTRY = Course.built_in().entry("mcmc")
+ENTRY = Course().entry("mcmc")
 KNOWN = {answer.label: answer.text for answer in answers(ENTRY)}
 
 

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from grader.answers import Answer, answers
 from grader.checks import Exercise
 from grader.course import Entry
+from grader.errors import InputError
 from grader.grading import Grading
+from grader.lessons import docstrings, read_formulas, squeezed
 from grader.processes.launcher import Launcher
 from grader.results import Result, TaskResult
 from grader.source import Source
-from grader.stubs import make_stub
-from grader.submission import Submission
+from grader.stubs import make_stub, read_text
 
 MIN_ALTERNATIVES = 2
 MIN_MISTAKES = 3
@@ -62,33 +63,47 @@ def grade_answer(
     entry: Entry, exercise: Exercise, answer: Answer, launcher: Launcher, seed: int
 ) -> Result:
     source = Source(answer.path, answer.text)
-    with Submission(source, list(entry.parameters), launcher, seed) as submission:
+    with entry.started(source, launcher, seed) as program:
         only = [answer.task] if answer.task else []
-        return Grading(entry, exercise, submission, seed).result(only)
+        # Figures are drawn for the whole files, so that one which breaks is found.
+        grading = Grading(
+            entry.name, exercise, program, seed, private="too", with_pictures=not only
+        )
+        return grading.result(only)
 
 
 def is_fresh(entry: Entry) -> bool:
-    return entry.stub.exists() and entry.stub.read_text(encoding="utf-8") == _fresh_stub(entry)
+    return entry.stub.exists() and read_text(entry.stub) == _fresh_stub(entry)
+
+
+def require_fresh(entry: Entry) -> None:
+    if not is_fresh(entry):
+        raise InputError(f"The stub of {entry.name} is stale. Run `grade verify --write-stubs`.")
 
 
 def write_stub(entry: Entry) -> None:
     if not is_fresh(entry):
+        entry.stub.parent.mkdir(exist_ok=True)
         entry.stub.write_text(_fresh_stub(entry), encoding="utf-8", newline="\n")
 
 
 def _fresh_stub(entry: Entry) -> str:
-    return make_stub(entry.solution.read_text(encoding="utf-8"))
+    if not entry.solution.is_file():
+        raise InputError(f"There is no {entry.solution}.")
+    return make_stub(read_text(entry.solution))
 
 
 def _gaps(entry: Entry, exercise: Exercise, known: list[Answer]) -> Iterator[str]:
     """What an exercise must have before any grading."""
     counts = Counter((answer.task, answer.kind) for answer in known)
-    stub = entry.stub.read_text(encoding="utf-8")
+    stub = read_text(entry.stub)
     for task in exercise.tasks:
         if counts[task.name, "alternative"] < MIN_ALTERNATIVES:
             yield f"{task.name} has fewer than {MIN_ALTERNATIVES} other right answers."
         if counts[task.name, "mistake"] < MIN_MISTAKES:
             yield f"{task.name} has fewer than {MIN_MISTAKES} known mistakes."
+        if all(check.private for check in task.checks):
+            yield f"{task.name} has no public check."
         if not task.hints:
             yield f"{task.name} has no hints."
         for name in task.forbid:
@@ -99,6 +114,10 @@ def _gaps(entry: Entry, exercise: Exercise, known: list[Answer]) -> Iterator[str
             yield f"{answer.label} belongs to no task."
     for name in exercise.mistakes.keys() - {answer.named for answer in known}:
         yield f"The explanation {name!r} has no known mistake that shows it works."
+    lesson = squeezed(" ".join(docstrings(entry).values()))
+    for plain in read_formulas(entry):
+        if plain not in lesson:
+            yield f"{entry.formulas.name} typesets {plain!r}, which is not in the lesson."
 
 
 def _wrong_verdicts(answer: Answer, result: Result) -> Iterator[str]:
@@ -114,6 +133,8 @@ def _wrong_verdict(answer: Answer, task: TaskResult) -> str | None:
         is_todo = task.status == "todo" and task.score == 0
         return None if is_todo else f"is not left to do in {task.name}."
     if answer.kind != "mistake":
+        if problems := [each.problem for each in task.figures if each.problem and not task.failure]:
+            return f"has no figure in {task.name}: {problems[0]}"
         return None if task.status == "passed" else f"fails {task.name}:"
     if task.status == "passed":
         return "passes."

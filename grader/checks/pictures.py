@@ -1,0 +1,80 @@
+"""A topic's figure: what the student's function gives, beside what the reference gives."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grader.results import Figure, Mark, NotPassed, Plot
+
+MAX_POINTS = 3000
+
+
+def beside(
+    draw: Callable[[Any], Plot | Sequence[Plot]], yours: Callable[[], Any], reference: Any
+) -> Figure:
+    """Draw both results in the same way. `yours` calls the student's function, and may fail."""
+
+    def panels(result: Any) -> tuple[Plot, ...]:
+        plots = draw(result)
+        return (plots,) if isinstance(plots, Plot) else tuple(plots)
+
+    expected = panels(reference)
+    try:
+        result = yours()
+    except NotPassed as early:
+        is_todo = early.failure.status == "todo"
+        return Figure((), expected, "Not written yet." if is_todo else early.failure.problem)
+    try:
+        return Figure(panels(result), expected)
+    except Exception:  # a wrong result can break a drawing in any number of ways
+        return Figure((), expected, "Your result cannot be drawn.")
+
+
+def line(x: ArrayLike, y: ArrayLike, label: str = "", *, faint: bool = False) -> Mark:
+    """A NaN breaks the line. A `faint` mark is grey: use it for data and for the truth."""
+    return Mark("line", *_columns(x, y), label, faint)
+
+
+def dots(x: ArrayLike, y: ArrayLike, label: str = "", *, faint: bool = False) -> Mark:
+    return Mark("dots", *_columns(x, y), label, faint)
+
+
+def band(
+    x: ArrayLike, low: ArrayLike, high: ArrayLike, label: str = "", *, faint: bool = False
+) -> Mark:
+    at, bottom, top = np.broadcast_arrays(x, low, high)
+    return Mark("area", *_columns(np.r_[at, at[::-1]], np.r_[bottom, top[::-1]]), label, faint)
+
+
+def bars(edges: ArrayLike, heights: ArrayLike, label: str = "", *, faint: bool = False) -> Mark:
+    """A histogram, with one more edge than it has heights."""
+    outline = np.repeat(edges, 2), np.r_[0, np.repeat(heights, 2), 0]
+    return Mark("area", *_columns(*outline), label, faint)
+
+
+def contour(
+    x: ArrayLike, y: ArrayLike, z: ArrayLike, level: float, label: str = "", *, faint: bool = False
+) -> Mark:
+    """Where z, whose entry [i, j] belongs to x[i] and y[j], equals `level`."""
+    import contourpy
+
+    tracer = contourpy.contour_generator(x, y, np.transpose(z), line_type="ChunkCombinedNan")
+    points: Any = tracer.lines(level)[0][0]
+    return line(*(np.empty((2, 0)) if points is None else points.T), label, faint=faint)
+
+
+def vertical(x: float, label: str = "", *, faint: bool = False) -> Mark:
+    return Mark("vertical", *_columns(x, np.nan), label, faint)
+
+
+def horizontal(y: float, label: str = "", *, faint: bool = False) -> Mark:
+    return Mark("horizontal", *_columns(np.nan, y), label, faint)
+
+
+def _columns(x: ArrayLike, y: ArrayLike) -> tuple[list[float], list[float]]:
+    pairs = np.reshape(np.broadcast_arrays(x, y), (2, -1)).astype(float)
+    shown = pairs[:, :: 1 + pairs.shape[1] // MAX_POINTS].tolist()
+    first, second = ([float(f"{value:.6g}") for value in column] for column in shown)
+    return first, second

@@ -1,0 +1,1 @@
+"""`grade handout`: the student edition, a wheel with no answers in it."""

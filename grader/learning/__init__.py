@@ -1,0 +1,1 @@
+"""A student's loop: progress, hints, watching, debugging, notebooks and handing in."""

@@ -1,0 +1,20 @@
+"""Names as people type them."""
+
+import difflib
+from collections.abc import Collection
+from pathlib import Path
+
+
+def exercise_name(spelling: str) -> str:
+    return spelling.lower().replace("_", "-").replace(" ", "-")
+
+
+def no_such(kind: str, name: str, known: Collection[str]) -> str:
+    """Say that a name is unknown, and suggest the nearest one."""
+    typed = Path(name).stem.lower()
+    spelt = {other.lower(): other for other in known}
+    starting = [other for other in spelt if typed and other.startswith(typed)]
+    nearest = starting or difflib.get_close_matches(typed, spelt, n=1, cutoff=0.5)
+    choices = ", ".join(known) if len(known) <= 30 else f"{len(known)} others"
+    hint = f"Did you mean {spelt[nearest[0]]!r}?" if nearest else f"Choose from: {choices}."
+    return f"There is no {kind} {name!r}. {hint}"

@@ -1,0 +1,48 @@
+"""The two forms of `grade verify`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.course import Entry
+from grader.errors import InputError
+from grader.processes.launcher import WHOLE_STACK, Launcher
+from grader.processes.pool import usual_jobs
+from grader.verify import proof, rates, tables
+from grader.verify.trials import Part
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    summary: str
+    problems: Sequence[str]
+    remarks: Sequence[str] = ()
+
+
+def proved(entries: Sequence[Entry], seeds: int) -> Iterator[Finding]:
+    with Launcher(WHOLE_STACK) as launcher:
+        for entry in entries:
+            found = proof.verify(entry, launcher, range(seeds))
+            yield Finding(entry.name, found.summary, found.problems)
+
+
+def measured(
+    entries: Sequence[Entry],
+    folder: Path,
+    parts: Sequence[Part],
+    share: float | None,
+    jobs: int | None,
+) -> Iterator[Finding]:
+    for entry in entries:
+        proof.require_fresh(entry)
+    try:
+        (folder / "trials").mkdir(parents=True, exist_ok=True)
+        found = rates.measure(
+            entries, folder / "trials", parts or list(rates.SEEDS), share or 1, jobs or usual_jobs()
+        )
+        (folder / "rates.md").write_text(tables.render(found), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"Cannot write {error.filename or folder}: {error.strerror}.") from error
+    for each in found:
+        yield Finding(each.name, tables.summary(each), each.problems, each.remarks)
