@@ -18,7 +18,8 @@ Rules
 - A label or a vote is +1 for signal and −1 for background. A cut keeps events with score ≥ cut.
 - Weights are positive, and need not add up to 1.
 - The later tasks are handed a working tree. `tree = grow(x, labels, weights)` trains one, and
-  `tree(points)` gives its M votes. Use it, and not your own.
+  `tree(points)` gives its M votes. Use it, and not your own: it chooses its cuts in another way.
+  Only the ratios of the weights matter to it, and events may repeat.
 - Do not change an argument in place. Formulas are checked to five digits.
 - Write the methods yourself. These are forbidden: sklearn.tree.DecisionTreeClassifier,
   sklearn.ensemble.AdaBoostClassifier and sklearn.ensemble.RandomForestClassifier.
@@ -53,7 +54,8 @@ def best_split(x: Array, labels: Array, weights: Array) -> tuple[int, float, flo
 
         gain = G(all) − G(left) − G(right)
 
-    Values may repeat. If several splits share the largest gain, take any.
+    Values may repeat, and a feature may be constant, but some split is always possible. If several
+    splits share the largest gain, take any.
 
     Return (feature, threshold, gain), where `feature` is a column's index.
 
@@ -107,8 +109,8 @@ def adaboost_step(labels: Array, votes: Array, weights: Array) -> tuple[float, A
 def boosted_score(grow: Grow, x: Array, labels: Array, n_trees: int, points: Array) -> Array:
     """Boost `n_trees` trees, and return the score of each point.
 
-    Start with equal weights. Grow a tree on all events, take an AdaBoost step, and repeat with the
-    new weights. No graded tree is perfect. The score is the weighted mean of the votes,
+    Start with equal weights, such as 1/N. Grow a tree on all events, take an AdaBoost step, and
+    repeat with the new weights. No graded tree is perfect. The score is the votes' weighted mean,
 
         score = Σₜ αₜ voteₜ / Σₜ αₜ
 
@@ -135,7 +137,8 @@ def forest_score(
 
     A mean removes noise only if the trees differ. So draw anew for each tree
 
-    - a bootstrap sample: N of the N events, with replacement and with equal weights;
+    - a bootstrap sample: N of the N events, with replacement. Give each the weight 1, and hand over
+      an event that is drawn twice as two rows;
     - `n_features` different columns. The tree is shown only these, of `x` and of `points`.
 
     Many forests draw the columns at every split instead, to the same end. The grader also hands
@@ -156,8 +159,8 @@ def choose_cut(scores: Array, labels: Array, goal: str, value: float) -> tuple[f
 
     Consider only cuts that lie at the score of a signal event. Scores may repeat. If `goal` is
 
-        "efficiency":   take the highest cut whose efficiency is at least `value`;
-        "purity":       take the lowest cut whose purity is at least `value`. There is one.
+    - "efficiency", take the highest cut whose efficiency is at least `value`;
+    - "purity", take the lowest cut whose purity is at least `value`. There is one.
 
     The purity can fall and rise again as the cut moves. It holds only for data with the same
     share of signal as this sample.

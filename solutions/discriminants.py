@@ -40,11 +40,16 @@ def cheapest_cut(
         cost = signal_cost × (signal events lost) + background_cost × (background events kept)
 
     The cost changes only where the cut passes a score, so any cut that keeps the right events
-    will do. In the graded data, the best cut neither keeps all events nor drops them all.
+    will do. If several selections cost least, take any. In the graded data, the best cut neither
+    keeps all events nor drops them all.
 
     >>> scores, labels = np.array([0.1, 0.4, 0.6, 0.9]), np.array([-1, 1, -1, 1])
-    >>> cheapest_cut(scores, labels, 3.0, 2.0), cheapest_cut(scores, labels, 1.0, 2.0)
-    ((0.4, 2.0), (0.9, 1.0))
+    >>> cut, cost = cheapest_cut(scores, labels, 3.0, 2.0)
+    >>> scores[scores >= cut], float(cost)
+    (array([0.4, 0.6, 0.9]), 2.0)
+    >>> cut, cost = cheapest_cut(scores, labels, 1.0, 2.0)
+    >>> scores[scores >= cut], float(cost)
+    (array([0.9]), 1.0)
     """
     ### BEGIN SOLUTION
     cuts = np.unique(scores)
@@ -163,8 +168,9 @@ def linear_svm(x: Array, labels: Array, penalty: float) -> tuple[Array, float]:
 
     Events that pay nothing do not move the line at all, unlike in Fisher's method. L has a single
     valley, but with kinks, which can stall a minimiser that expects a smooth function. Steps of
-    shrinking length against the gradient get there. The graded features, w and b are of order 1:
-    do not rescale them. Your L must be within 0.1 of the minimum.
+    shrinking length against the gradient get there: start at zero, scale each gradient in (w, b) to
+    length 1, and step by the lengths `np.geomspace(0.5, 1e-4, 600)`. The graded features, w and b
+    are of order 1: do not rescale them. By any method, your L must be within 0.1 of the minimum.
 
     Return (w, b).
 

@@ -82,7 +82,8 @@ def fit_weights(design: Array, y: Array, penalty: float) -> Array:
         1/N Σᵢ (yᵢ − (Φw)ᵢ)² + λ Σⱼ wⱼ²
 
     where the last sum includes w₀. Set the gradient to zero: that gives P linear equations for w.
-    Mind the 1/N. This is called ridge regression, or weight decay.
+    Mind the 1/N. This is called ridge regression, or weight decay. The equations have just one
+    solution: where λ = 0, the columns of the graded Φ are independent.
 
     >>> design, y = np.array([[1.0, -1.0], [1.0, 1.0]]), np.array([1.0, 5.0])
     >>> fit_weights(design, y, 0.0), fit_weights(design, y, 1.0)
@@ -197,9 +198,10 @@ def network_prediction(
     `draws` has shape (S, 3H + 1). Each row is a set of weights drawn from the posterior by a Markov
     chain, on any of its equal peaks. Return three arrays of the shape of `new_x`:
 
-    - most probable: f at the maximum of `network_log_posterior`. No draw lands on it. Start from
-      the draw of highest ln p, and climb to the very top. iminuit's MIGRAD and the default method
-      of scipy.optimize.minimize both get there. A simplex or Powell's method can stall on the way.
+    - most probable: f at the peak of `network_log_posterior` that you reach by climbing from the
+      draw of highest ln p. No draw lands on it. Your f may be off by 0.3 of the band, so one run of
+      iminuit's MIGRAD or of scipy.optimize.minimize will do, with the default settings. A simplex
+      or Powell's method can stall on the way.
     - average: the mean of the S functions f(x, w).
     - band: their standard deviation, with S − 1 in the denominator (ddof=1).
 

@@ -10,6 +10,8 @@ from grader.checks import (
     Comparison,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     any_of,
@@ -23,7 +25,9 @@ from grader.checks import (
     separates,
     when,
 )
-from reference import boosting, forest, roc, trees
+from grader.checks.pictures import bars, beside, line
+from reference import boosting, roc, trees
+from solutions import bdt as solution
 
 exercise = Exercise(
     forbid=[
@@ -53,11 +57,45 @@ class Toy:
         return np.asarray(np.sum(x**2 - ((x - self.means) / self.widths) ** 2, axis=1))
 
 
+# The cuts that a working tree may make. The toy's features have a spread of about 1.
+RUNGS = np.linspace(-1.6, 1.6, 9)
+# Shares of the weight that are this close count as equal, so that rounding decides nothing.
+TIE = 1e-9
+
+
 def working_tree(depth: int) -> Callable[..., Any]:
-    return described(
-        f"a function that grows a tree of depth {depth}",
-        lambda x, labels, weights: trees.grow(x, labels, weights, depth=depth).votes,
-    )
+    """A `grow` for decision tables: trees that ask every event the same `depth` questions.
+
+    The answers spell the number of a cell in binary. Each question is the one from a fixed list
+    that leaves the least weight outvoted in its cell.
+    """
+
+    def answers(points: Any) -> Any:
+        return np.hstack([np.asarray(points, dtype=float) > rung for rung in RUNGS])
+
+    def grow(x: Any, labels: Any, weights: Any) -> Callable[[Any], Array]:
+        if np.ndim(x) != 2 or not np.shape(labels) == np.shape(weights) == (len(x),):
+            raise ValueError("grow needs x of shape (N, d), and labels and weights of shape (N,)")
+        pulls = np.multiply(labels, weights) / np.sum(weights)
+        table, cells, asked = answers(x), np.zeros(len(x), int), list[int]()
+        for level in range(depth):
+            by_cell = pulls * (cells == np.arange(2**level)[:, None])
+            majorities = np.sum(np.abs(by_cell @ table) + np.abs(by_cell @ ~table), axis=0)
+            asked.append(int(np.argmax(majorities > majorities.max() - TIE)))
+            cells += 2**level * table[:, asked[-1]]
+        votes = np.where(np.bincount(cells, pulls, 2**depth) > TIE, 1.0, -1.0)
+        d = np.shape(x)[1]
+
+        def tree(points: Any) -> Array:
+            if np.shape(points)[1:] != (d,):
+                raise ValueError(
+                    f"this tree needs points of shape (M, {d}), not {np.shape(points)}"
+                )
+            return np.asarray(votes[answers(points)[:, asked] @ 2 ** np.arange(depth)])
+
+        return tree
+
+    return described(f"a function that grows a tree of depth {depth}", grow)
 
 
 best_split = exercise.task(
@@ -92,9 +130,9 @@ def compare_splits(student: Student, x: Array, labels: Array, weights: Array) ->
     is_repeated = np.count_nonzero(x == threshold) > 1
     mistakes = {
         "ignores-weights": when(np.isclose(gain, trees.best_split(x, labels).gain)),
-        "not-midway": any_of(best._replace(threshold=end) for end in ends),
-        "gain-per-weight": best._replace(gain=best.gain / weights.sum()),
-        "doubled-gini": best._replace(gain=2 * best.gain),
+        "not-midway": any_of((best.feature, end, best.gain) for end in ends),
+        "gain-per-weight": (*best[:2], best.gain / weights.sum()),
+        "doubled-gini": (*best[:2], 2 * best.gain),
         "splits-ties": when(is_repeated and gain > 1.001 * best.gain),
     }
     names = ("feature", "threshold", "gain")
@@ -118,6 +156,11 @@ def gains_most(student: Student, rng: Rng) -> Comparisons:
         return has_a_clear_split(case) and parted.gain > 1.05 * trees.best_split(x, *rest).gain
 
     yield compare_splits(student, *draw_until(tempts, rounded))
+    # A constant feature, then one with only two values; and weights that make every gain tiny.
+    _, labels, weights = toy.weighted_events(20)
+    flag = np.where(np.arange(20) == weights.argmin(), -labels, labels)
+    x = np.c_[np.ones(20), flag + rng.uniform(2, 3)]
+    yield compare_splits(student, x, labels, weights / 1000)
 
 
 tree_votes = exercise.task(
@@ -167,6 +210,12 @@ def follows_the_splits(student: Student, rng: Rng) -> Comparisons:
     mistakes = forms(x, labels, weights)
     votes = mistakes.pop("right")
     yield close(student(x, labels, weights, 3, points), votes, "the vote", mistakes=mistakes)
+    # One point lies on the threshold, so it goes right. The left leaf's classes weigh the same.
+    x, points = np.c_[[1.0, 3.0, 5.0]], np.c_[[0.0, 4.0, 6.0]]
+    labels, weights = np.array([1, -1, 1]), np.array([1.0, 1.0, 6.0]) / 8
+    yield close(student(x, labels, weights, 1, points), [-1, 1, 1], "the vote")
+    # Every part is down to one event before the depth is reached.
+    yield close(student(x, labels, weights, 4, x + 0.5), labels, "the vote")
 
 
 adaboost_step = exercise.task(
@@ -225,38 +274,80 @@ boosted_score = exercise.task(
 def is_the_weighted_vote(student: Student, rng: Rng) -> Comparisons:
     """The score is the mean of the boosted trees' votes, weighted by α."""
     toy, n_trees = Toy(rng, 3), int(rng.integers(6, 10))
-    points = toy.events(200)[0]
+    grow, points = working_tree(2), toy.events(200)[0]
 
-    def draw() -> tuple[Array, Array, trees.Committee]:
+    def draw() -> tuple[Array, ...]:
         x, labels = toy.events(150)
-        return x, labels, boosting.adaboost(x, labels, n_trees=n_trees, depth=2, bins=None)
+        first = grow(x, labels, np.ones(len(x)))(points)
+        return x, labels, first, solution.boosted_score(grow, x, labels, n_trees, points)
 
-    # Now and then, boosting stalls at a tree that is no better than chance.
-    x, labels, model = draw_until(lambda case: len(case[2].trees) == n_trees, draw)
-    score, votes = model.score(points), np.array([tree.votes(points) for tree in model.trees])
+    def is_fair(case: tuple[Array, ...]) -> bool:
+        """The trees differ and can outvote the first, so that no mistake looks like another."""
+        *_, first, score = case
+        return len(np.unique(score)) > n_trees + 1 and bool(np.any(first * score < 0))
+
+    x, labels, first, score = draw_until(is_fair, draw)
+    observed = numbers(student(grow, x, labels, n_trees, points), score.shape)
+    ayes, factor = n_trees * (1 + observed) / 2, observed @ score / (score @ score)
+    is_graded = np.any(np.abs(observed) < 0.99)
     mistakes = {
-        "same-tree": votes[0],
-        "equal-votes": votes.mean(axis=0),
-        "sum-of-votes": any_of([model.weights @ votes, model.weights @ votes / n_trees]),
+        "same-tree": first,
+        "equal-votes": when(is_graded and factor > 0 and np.allclose(ayes, np.round(ayes))),
+        "sum-of-votes": when(factor > 0 and np.allclose(observed, factor * score)),
         "verdict-only": np.sign(score),
         "zero-to-one": (1 + score) / 2,
     }
-    observed = student(working_tree(2), x, labels, n_trees, points)
     yield close(observed, score, "the score", mistakes=mistakes)
 
 
 @boosted_score.random_check(points=1, size=1000)
 def boosting_nears_the_limit(student: Student, rng: Rng, n: int) -> Comparisons:
     """On unseen events, it separates as well as the reference, within the Bayes limit."""
-    toy = Toy(rng, 4)
+    toy, grow = Toy(rng, 4), working_tree(1)
     (x, labels), (points, truth) = toy.events(300), toy.events(n)
     yield separates(
-        student(working_tree(1), x, labels, 30, points),
+        student(grow, x, labels, 30, points),
         truth,
-        boosting.adaboost(x, labels, n_trees=30, depth=1, bins=None).score(points),
+        solution.boosted_score(grow, x, labels, 30, points),
         toy.bayes(points),
         allowance=0.02,
         why="a variant of AdaBoost, such as one with half steps, may lose 0.02",
+    )
+
+
+@boosted_score.figure
+def overtraining(student: Student, rng: Rng) -> Figure:
+    """60 boosted trees part their 400 training events better than 1,500 unseen test events."""
+    toy, grow = Toy(rng, 4), working_tree(2)
+    (x, labels), (test_x, truth) = toy.events(400), toy.events(1500)
+    points, shares = np.r_[x, test_x], np.linspace(0, 1, 101) ** 2
+
+    def efficiencies(scores: Array, kinds: Array) -> Array:
+        cuts = np.quantile(scores[kinds < 0], 1 - shares)
+        return np.asarray(np.mean(scores[kinds > 0] > cuts[:, None], axis=1))
+
+    def draw(scores: Array) -> list[Plot]:
+        train, test = scores[:400], scores[400:]
+        curves = [
+            line(shares, efficiencies(test, truth), "test"),
+            line(shares, efficiencies(train, labels), "training"),
+            line(shares, efficiencies(toy.bayes(test_x), truth), "Bayes limit", faint=True),
+        ]
+        plots = [Plot("background efficiency", "signal efficiency", curves)]
+        edges = np.histogram_bin_edges(scores, 20)
+        for kind, name in ((1, "signal"), (-1, "background")):
+            samples = {"test": test[truth == kind], "training": train[labels == kind]}
+            marks = [
+                bars(edges, np.histogram(sample, edges, density=True)[0], label)
+                for label, sample in samples.items()
+            ]
+            plots.append(Plot(f"score of {name} events", "density", marks))
+        return plots
+
+    return beside(
+        draw,
+        lambda: numbers(student(grow, x, labels, 60, points), (len(points),)),
+        solution.boosted_score(grow, x, labels, 60, points),
     )
 
 
@@ -346,25 +437,15 @@ def draws_features(student: Student, rng: Rng, n: int) -> Comparisons:
 @forest_score.random_check(points=1, size=1000)
 def forest_nears_the_limit(student: Student, rng: Rng, n: int) -> Comparisons:
     """On unseen events, it separates as well as the reference, within the Bayes limit."""
-    toy = Toy(rng, 4)
+    toy, grow = Toy(rng, 4), working_tree(4)
     (x, labels), (points, truth) = toy.events(200), toy.events(n)
-    model = forest.grow(
-        x,
-        labels,
-        rng=rng,
-        n_trees=20,
-        depth=4,
-        features_per_tree=3,
-        features_per_split=3,
-        bins=None,
-    )
     yield separates(
-        student(working_tree(4), x, labels, 20, 3, points, student.rng),
+        student(grow, x, labels, 100, 3, points, student.rng),
         truth,
-        model.score(points),
+        solution.forest_score(grow, x, labels, 100, 3, points, rng),
         toy.bayes(points),
         allowance=0.03,
-        why="one forest of 20 trees may be 0.03 worse than another by luck",
+        why="one forest of 100 trees may be 0.03 worse than another by luck",
     )
 
 
@@ -413,6 +494,14 @@ def rounded_scores(rng: Rng, labels: Array) -> Array:
     )
 
 
+def meets_the_goal_exactly(student: Student, rng: Rng, goal: str) -> Comparison:
+    """The fourth highest score is a cut whose efficiency and purity are both just 3/4."""
+    labels = np.array([1, -1, 1, 1, -1, -1, 1, -1])
+    scores, order = np.linspace(0.7, -0.7, 8) + rng.uniform(-0.05, 0.05, 8), rng.permutation(8)
+    observed = student(scores[order], labels[order], goal, 0.75)
+    return compare_cuts(observed, roc.Cut(scores[3], 0.75, 0.25, 0.75), scores, labels)
+
+
 @choose_cut.check(points=1)
 def reaches_the_efficiency(student: Student, rng: Rng) -> Comparisons:
     """The cut is the highest that keeps the wanted share of the signal."""
@@ -420,6 +509,7 @@ def reaches_the_efficiency(student: Student, rng: Rng) -> Comparisons:
     scores = rounded_scores(rng, labels)
     best = roc.cut_for_efficiency(scores, labels, goal)
     yield compare_cuts(student(scores, labels, "efficiency", goal), best, scores, labels)
+    yield meets_the_goal_exactly(student, rng, "efficiency")
 
 
 @choose_cut.check(points=1)
@@ -445,6 +535,7 @@ def reaches_the_purity(student: Student, rng: Rng) -> Comparisons:
     best = roc.cut_for_purity(scores, labels, goal)
     dip = {"first-dip": (early.value, early.efficiency, early.purity)}
     yield compare_cuts(student(scores, labels, "purity", goal), best, scores, labels, **dip)
+    yield meets_the_goal_exactly(student, rng, "purity")
 
 
 analyse = exercise.task(
@@ -465,21 +556,31 @@ analyse = exercise.task(
 def trusts_only_the_test_events(student: Student, rng: Rng) -> Comparisons:
     """The distances compare training with test scores, and the cut comes from the test events."""
     n_trees, purity = int(rng.integers(25, 30)), rng.uniform(0.7, 0.78)
+    grow = working_tree(2)
 
     def draw() -> tuple[Array, ...]:
         toy = Toy(rng, 4)
         (x, labels), (test_x, truth) = toy.events(120), toy.events(170)
-        model = boosting.adaboost(x, labels, n_trees=n_trees, depth=2, bins=None)
-        return x, labels, test_x, truth, model.score(x), model.score(test_x)
+        scores = solution.boosted_score(grow, x, labels, n_trees, np.r_[x, test_x])
+        return x, labels, test_x, truth, scores[:120], scores[120:]
 
     def result(train: Array, labels: Array, test: Array, truth: Array) -> Array:
         cut = roc.cut_for_purity(test, truth, purity)
         distances = [roc.ks_distance(train[labels == y], test[truth == y]) for y in (1, -1)]
         return np.array([*distances, cut.value, cut.efficiency])
 
+    def is_flattered(train: Array, test: Array) -> bool:
+        """Whether D comes from training scores that are too high, not too low."""
+        curve = roc.curve(np.r_[train, test], np.repeat([1, -1], [len(train), len(test)]))
+        lead = curve.efficiency - curve.background_efficiency
+        return bool(lead.max() > 0.01 - lead.min())
+
     def is_fair(case: tuple[Array, ...]) -> bool:
         """A result exists, and stays if rounding parts equal scores one way or the other."""
         _, labels, _, truth, train, test = case
+        # The two classes' gaps then differ in sign, so that neither sign can be overlooked.
+        if not all(is_flattered(y * train[labels == y], y * test[truth == y]) for y in (1, -1)):
+            return False
         curves = roc.curve(test - 1e-12 * truth, truth), roc.curve(train, labels)
         if not all(np.any(curve.purity >= purity) for curve in curves):
             return False
@@ -492,7 +593,7 @@ def trusts_only_the_test_events(student: Student, rng: Rng) -> Comparisons:
 
     x, labels, test_x, truth, train, test = draw_until(is_fair, draw)
     expected = result(train, labels, test, truth)
-    observed = numbers(student(working_tree(2), x, labels, test_x, truth, n_trees, purity), (4,))
+    observed = numbers(student(grow, x, labels, test_x, truth, n_trees, purity), (4,))
     mistakes = {
         "classes-mixed": roc.ks_distance(train, test),
         "classes-exchanged": expected[1::-1],

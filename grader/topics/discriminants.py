@@ -7,8 +7,11 @@ import numpy as np
 
 from grader.checks import (
     Array,
+    Comparison,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     any_of,
@@ -20,8 +23,9 @@ from grader.checks import (
     parts,
     when,
 )
+from grader.checks.pictures import beside, contour, dots
+from grader.results import Mark
 from reference import discriminants, roc, svm
-from reference.discriminants import Linear
 
 exercise = Exercise(
     forbid=[
@@ -262,12 +266,50 @@ def counts_the_neighbours(student: Student, rng: Rng) -> Comparisons:
         yield close(student(x, labels, points, k), share, "the probability", mistakes=mistakes)
 
 
+def two_classes(rng: Rng, signal_width: float, background_width: float) -> tuple[Array, Array]:
+    """150 events for a figure: two round Gaussians, about (1, 1) and (−1, −1)."""
+    labels = labels_of(rng, 150)
+    widths = np.where(labels > 0, signal_width, background_width)
+    return rng.normal(labels[:, None], widths[:, None], (150, 2)), labels
+
+
+AXIS = np.linspace(-5, 4, 28)
+GRID = np.stack(np.meshgrid(AXIS, AXIS, indexing="ij"), axis=-1)
+
+
+def plane(x: Array, labels: Array, *boundaries: Mark) -> Plot:
+    signal, background = x[labels > 0].T, x[labels < 0].T
+    events = dots(signal[0], signal[1], "signal")
+    others = dots(background[0], background[1], "background", faint=True)
+    return Plot("x₁", "x₂", [others, events, *boundaries], x_range=(-5, 4), y_range=(-5, 4))
+
+
+@knn_probability.figure
+def curved_boundary(student: Student, rng: Rng) -> Figure:
+    """Where the 11 nearest events give p(S|x) = ½, and where the true densities do."""
+    x, labels = two_classes(rng, 0.7, 2.0)
+    points = GRID.reshape(-1, 2)
+    signal = gaussian("signal", np.ones(2), 0.7 * np.eye(2))(GRID)
+    background = gaussian("background", -np.ones(2), 2 * np.eye(2))(GRID)
+    bayes = contour(AXIS, AXIS, np.log(0.4 * signal / (0.6 * background)), 0, "Bayes")
+
+    def draw(shares: Array) -> Plot:
+        boundary = contour(AXIS, AXIS, shares.reshape(signal.shape), 0.5, "neighbours")
+        return plane(x, labels, boundary, bayes)
+
+    return beside(
+        draw,
+        lambda: numbers(student(x, labels, points, 11), (len(points),)),
+        discriminants.nearest_neighbours(x, labels, points, 11),
+    )
+
+
 linear_svm = exercise.task(
     "linear_svm",
     hints=[
         "Write L as a function first, and print it while you search. It should settle.",
         "An event that pays adds −penalty yᵢ (xᵢ, 1) to the gradient in (w, b).",
-        "Step against the gradient some 1,000 times, by lengths that shrink from 0.5 to 0.0001.",
+        "Divide the gradient by its norm, unless that is 0. Then step by each length in turn.",
     ],
     mistakes={
         "no-offset": "Your line passes through the origin. Fit b as well.",
@@ -283,38 +325,78 @@ linear_svm = exercise.task(
 SVM_SLACK = 0.1
 
 
+def line_of(result: Any, d: int) -> Array:
+    """The student's (w, b), as d + 1 numbers in a row."""
+    w, b = parts(result, "w", "b")
+    return np.append(numbers(w, (d,)), numbers(b, ()))
+
+
+def best_line(x: Array, labels: Array, penalty: float) -> Array:
+    best = svm.fit(x, labels, penalty)
+    return np.append(best.w, best.b)
+
+
+def excess(line: Array, x: Array, labels: Array, penalty: float) -> float:
+    """How far the line's L is above the minimum."""
+    yours, least = (
+        w @ w / 2 + penalty * np.maximum(0, 1 - labels * (x @ w + b)).sum()
+        for w, b in ((each[:-1], each[-1]) for each in (line, best_line(x, labels, penalty)))
+    )
+    return float(yours - least)
+
+
 @linear_svm.check(points=3)
 def reaches_the_minimum(student: Student, rng: Rng) -> Comparisons:
     """The line minimises L."""
     labels, penalty = labels_of(rng, 100), rng.uniform(0.1, 0.2)
 
-    def excess(line: Linear, price: float = penalty) -> float:
-        least = svm.objective(svm.fit(x, labels, price), x, labels, price)
-        return svm.objective(line, x, labels, price) - least
-
     def draw() -> Array:
         return rng.normal(np.outer(labels, rng.uniform(0.6, 0.9, 2)) + 0.9, [0.7, 1.0])
 
     def shortcuts_fail(x: Array) -> bool:
-        best, other = svm.fit(x, labels, penalty), svm.fit(x, labels, 1.0)
-        values = [svm.objective(line, x, labels, penalty) for line in (best, other)]
-        return best.b < -1 and values[1] - values[0] > 3 * SVM_SLACK
+        ignoring = excess(best_line(x, labels, 1.0), x, labels, penalty)
+        return bool(best_line(x, labels, penalty)[2] < -1 and ignoring > 3 * SVM_SLACK)
 
-    x = draw_until(shortcuts_fail, draw)
-    w, b = parts(student(x, labels, penalty), "w", "b")
-    line, best = Linear(numbers(w, (2,)), float(numbers(b, ()))), svm.fit(x, labels, penalty)
-    yield holds(
-        excess(line) <= SVM_SLACK,
-        f"Your L is {excess(line):.3g} above the minimum, and may be only {SVM_SLACK} above it.",
-        observed=f"w = [{line.w[0]:.4g}, {line.w[1]:.4g}], b = {line.b:.4g}",
-        expected=f"w = [{best.w[0]:.4g}, {best.w[1]:.4g}], b = {best.b:.4g}",
+    yield minimises(student, draw_until(shortcuts_fail, draw), labels, penalty)
+    # Three features, and mostly signal.
+    kinds = rng.permutation(np.repeat([1, -1], [24, 6]))
+    x = rng.normal(0.4 * kinds[:, None], 0.7, (30, 3))
+    yield minimises(student, x, kinds, rng.uniform(0.3, 0.4))
+
+
+def minimises(student: Student, x: Array, labels: Array, penalty: float) -> Comparison:
+    def written(line: Array) -> str:
+        return f"w = [{', '.join(f'{w:.4g}' for w in line[:-1])}], b = {line[-1]:.4g}"
+
+    line = line_of(student(x, labels, penalty), x.shape[1])
+    above = excess(line, x, labels, penalty)
+    return holds(
+        above <= SVM_SLACK,
+        f"Your L is {above:.3g} above the minimum, and may be only {SVM_SLACK} above it.",
+        observed=written(line),
+        expected=written(best_line(x, labels, penalty)),
         mistakes={
-            "no-offset": when(line.b == 0 and line.w.any()),
-            "mean-hinge": when(lambda: excess(line, penalty / 100) <= SVM_SLACK / 1000),
-            "ignores-penalty": when(lambda: excess(line, 1.0) <= SVM_SLACK / 10),
-            "classes-swapped": when(lambda: excess(Linear(-line.w, -line.b)) <= SVM_SLACK),
+            "no-offset": when(line[-1] == 0 and line.any()),
+            "mean-hinge": when(
+                lambda: excess(line, x, labels, penalty / len(x)) < SVM_SLACK / 1000
+            ),
+            "ignores-penalty": when(lambda: excess(line, x, labels, 1.0) <= SVM_SLACK / 10),
+            "classes-swapped": when(lambda: excess(-line, x, labels, penalty) <= SVM_SLACK),
         },
     )
+
+
+@linear_svm.figure
+def strip(student: Student, rng: Rng) -> Figure:
+    """The line on which the score is 0, and the edges of its strip, for a penalty of 0.1."""
+    x, labels = two_classes(rng, 0.9, 0.9)
+
+    def draw(line: Array) -> Plot:
+        scores = GRID @ line[:2] + line[2]
+        edges = contour(AXIS, AXIS, np.abs(scores), 1, "score ±1")
+        return plane(x, labels, contour(AXIS, AXIS, scores, 0, "score 0"), edges)
+
+    return beside(draw, lambda: line_of(student(x, labels, 0.1), 2), best_line(x, labels, 0.1))
 
 
 distance_from_bayes = exercise.task(

@@ -9,6 +9,8 @@ from grader.checks import (
     Array,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     any_of,
@@ -17,6 +19,7 @@ from grader.checks import (
     near_optimum,
     numbers,
     parts,
+    pictures,
     when,
 )
 from reference import network, regression
@@ -198,6 +201,38 @@ def cross_validates(student: Student, rng: Rng, n: int, n_folds: int) -> Compari
     yield close(observed, expected, "the cross-validated risk", at=at, mistakes=mistakes)
 
 
+def wave(x: Array) -> Array:
+    return np.sin(1.5 * x) + 0.5
+
+
+def many_bumps(x: Array) -> Array:
+    """The figures' design matrix, which is flexible enough to follow the noise."""
+    return regression.gaussian_basis(x, np.linspace(-3, 3, 15), 0.45)
+
+
+@risk_curves.figure
+def choosing_the_penalty(student: Student, rng: Rng) -> Figure:
+    """With 16 weights for 30 points, the training risk favours a penalty that predicts badly."""
+    x, new_x = rng.uniform(-3, 3, 30), rng.uniform(-3, 3, 200)
+    design, new_design = many_bumps(x), many_bumps(new_x)
+    y, new_y = rng.normal(wave(x), 0.3), rng.normal(wave(new_x), 0.3)
+    penalties = np.geomspace(1e-6, 10, 22)
+    fits = regression.fit(design, y, penalties)
+
+    def draw(curves: list[Array]) -> Plot:
+        marks = [pictures.line(penalties, *each) for each in zip(curves, CURVES, strict=True)]
+        marks.append(pictures.horizontal(0.3**2, "noise alone", faint=True))
+        return Plot("penalty λ", "squared risk", marks, log_x=True, log_y=True)
+
+    def yours() -> list[Array]:
+        curves = parts(student(design, y, new_design, new_y, penalties, 5), *CURVES)
+        return [numbers(curve, penalties.shape) for curve in curves]
+
+    validated = regression.cross_validation_risk(design, y, penalties, 5)
+    expected = [risk(fits @ design.T, y), risk(fits @ new_design.T, new_y), validated]
+    return pictures.beside(draw, yours, expected)
+
+
 weight_posterior = exercise.task(
     "weight_posterior",
     hints=[
@@ -247,6 +282,30 @@ def gives_a_band(student: Student, rng: Rng) -> Comparisons:
         "band-with-noise": np.hypot(sigma, noise),
     }
     yield close(band, sigma, "the band", mistakes=mistakes)
+
+
+@weight_posterior.figure
+def fit_with_band(student: Student, rng: Rng) -> Figure:
+    """The posterior's mean function and its band, which widens where there are no data."""
+    x, grid = rng.choice([-1, 1], 30) * rng.uniform(0.8, 2.6, 30), np.linspace(-3, 3, 100)
+    design, on_grid, y = many_bumps(x), many_bumps(grid), rng.normal(wave(x), 0.2)
+
+    def draw(fit: tuple[Array, Array]) -> Plot:
+        curve, band = on_grid @ fit[0], fit[1]
+        marks = [
+            pictures.band(grid, curve - band, curve + band, "± 1σ"),
+            pictures.line(grid, curve, "mean"),
+            pictures.line(grid, wave(grid), "truth", faint=True),
+            pictures.dots(x, y, "data", faint=True),
+        ]
+        return Plot("x", "y", marks)
+
+    def yours() -> tuple[Array, Array]:
+        mean, _, band = parts(student(design, y, 0.2, 0.7, on_grid), *SUMMARY)
+        return numbers(mean, (design.shape[1],)), numbers(band, grid.shape)
+
+    posterior = regression.posterior(design, y, 0.2, 0.7)
+    return pictures.beside(draw, yours, (posterior.mean, posterior.band(on_grid).sigma))
 
 
 network_log_posterior = exercise.task(

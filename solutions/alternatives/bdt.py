@@ -80,9 +80,9 @@ def tree_votes__level_by_level(x: Any, labels: Any, weights: Any, depth: int, po
             part = nodes[: len(x)] == node
             if np.ptp(labels[part]):
                 feature, threshold, _ = best_split__regression(x[part], labels[part], weights[part])
-                goes_right |= (nodes == node) & (both[:, feature] > threshold)
+                goes_right |= (nodes == node) & (both[:, feature] >= threshold)
         nodes = 2 * nodes + goes_right
-    return np.sign(np.bincount(nodes[: len(x)], weights * labels))[nodes[len(x) :]]
+    return np.where(np.bincount(nodes[: len(x)], weights * labels) > 0, 1, -1)[nodes[len(x) :]]
 
 
 def adaboost_step__loops(labels: Any, votes: Any, weights: Any) -> tuple[float, list[float]]:

@@ -5,6 +5,7 @@ import statistics
 from typing import Any
 
 import numpy as np
+from iminuit import Minuit
 from scipy import linalg, optimize, stats
 
 
@@ -143,6 +144,15 @@ def network_prediction__loops(new_x: Any, draws: Any, *data: Any) -> list[list[f
         [statistics.mean(column) for column in columns],
         [statistics.stdev(column) for column in columns],
     ]
+
+
+def network_prediction__default_migrad(new_x: Any, draws: Any, *data: Any) -> Any:
+    def cost(weights: Any) -> Any:
+        return np.sum(pulls(weights, *data) ** 2) / 2
+
+    best = np.array(Minuit(cost, min(draws, key=cost)).migrad().values)
+    curves = networks(new_x, draws)
+    return networks(new_x, best), curves.mean(axis=0), curves.std(axis=0, ddof=1)
 
 
 def network_prediction__least_squares(new_x: Any, draws: Any, *data: Any) -> Any:
