@@ -98,9 +98,12 @@ def quintic_statistic(data: Array, lo: float, hi: float) -> tuple[float, float]:
     """(Λ, γ̂) for the quadratic against the model with −γx⁵, where γ may have either sign.
 
     Make two unbinned maximum-likelihood fits. α and β are free in both, and come out differently
-    in each. Normalise f on [lo, hi] for every α, β and γ. Parameters that make f or its area zero
-    or negative are impossible: give them an infinite cost. The graded maxima lie well clear of
-    those, with all parameters between −3 and 3. As in life, the events may follow neither model.
+    in each. Normalise f on [lo, hi] for every α, β and γ. Parameters are impossible if its area,
+    or f at any event, is zero or negative: give them an infinite cost.
+
+    At the graded maxima, f is well above zero on the whole range, and all parameters lie between
+    −3 and 3. Find Λ to within 0.3, and γ̂ to 0.3 of its error: Minuit's defaults do far better. As
+    in life, the events may follow neither model.
 
     >>> events = np.array([-0.95, -0.9, -0.6, -0.3, -0.1, 0.1, 0.3, 0.4, 0.6, 0.7, 0.8, 0.95])
     >>> np.round(quintic_statistic(events, -1.0, 1.0), 1)
@@ -139,7 +142,8 @@ def null_statistics(
 
         −2 ln L(γ) = (γ − g)² / sigma²
 
-    For each g, find the best allowed γ̂, and from it Λ. The limits may be infinite. Three cases:
+    For each g, find the best allowed γ̂, and from it Λ. The limits may be infinite, and always
+    allow the null: low ≤ 0 ≤ high. Three cases:
 
     - Both limits are many `sigma` from 0. Λ follows a χ² with one degree of freedom.
     - low = 0, so the null is on the bound. Half of all fits stop there, with Λ = 0. So Λ follows
@@ -163,7 +167,8 @@ def quintic_search(
     ln L has one peak. If that lies at γ̂ < 0, the best allowed fit is the null's, and Λ = 0.
 
     p comes from ½δ + ½χ², as in `null_statistics`, and Z is its one-sided significance. The graded
-    `data` have γ̂ > 0.
+    `data` have γ̂ > 0. All fits, of the rows below too, are as tame as in `quintic_statistic` and
+    need only its precision.
 
     Do not take the formula on trust. Each of the N rows of `experiments` holds the events of a
     pseudo-experiment, drawn from the quadratic that fits the data best. Analyse each just as you do

@@ -133,7 +133,7 @@ def ks_test(data: Array, cdf: Callable[[Array], Array]) -> tuple[float, float]:
 
         p = 2 Σₖ (−1)^(k − 1) exp(−2 k² N D²)        k = 1, 2, 3, …
 
-    Use this formula whatever N is. A hundred terms are plenty.
+    Use this formula whatever N is. A hundred terms are plenty for √N D > 0.05, as in graded data.
 
     >>> distance, p = ks_test(np.array([0.9, 0.5, 0.6, 0.8]), lambda x: x)
     >>> round(distance, 4), round(p, 4)
@@ -187,14 +187,14 @@ def exponential_test(data: Array, n_toys: int, rng: np.random.Generator) -> tupl
 def bump_hunt(data: Array, edges: Array, expected: Array) -> tuple[float, int, float, float]:
     """Search a mass spectrum of 100 or so bins for an excess in one of them.
 
-    `expected` is the background. Its shape and its total were both predicted beforehand.
-    Return (overall_p, index, local_p, global_p):
+    `expected` is the background, of 5 to 70 events a bin in the graded data. Its shape and its
+    total were both predicted beforehand. Return (overall_p, index, local_p, global_p):
 
-    overall_p   The p-value of Pearson's χ² for the whole histogram.
-    index       The bin, counted from 0, whose local p-value is the smallest.
-    local_p     That p-value: the Poisson probability of nᵢ events or more,
-                1 − Σₖ exp(−νᵢ) νᵢᵏ / k!  for k = 0 … nᵢ − 1. It is above 1e-7 in the graded data.
-    global_p    The chance of so small a local p in any of the B bins: 1 − (1 − local_p)^B.
+    - `overall_p` is the p-value of Pearson's χ² for the whole histogram.
+    - `index` is the bin, counted from 0, whose local p-value is the smallest.
+    - `local_p` is that p-value, which is above 1e-7 in the graded data. It is the Poisson
+      probability of nᵢ events or more: 1 − Σₖ exp(−νᵢ) νᵢᵏ / k!  for k = 0 … nᵢ − 1.
+    - `global_p` is the chance of so small a local p in any of the B bins: 1 − (1 − local_p)^B.
 
     You would have been just as excited by an excess in any other bin, so it is the global p that
     counts. This is the look-elsewhere effect: a local 3σ turns up in one such search in eight. The

@@ -11,6 +11,8 @@ from grader.checks import (
     Array,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     alike,
@@ -21,8 +23,8 @@ from grader.checks import (
     numbers,
     parts,
 )
+from grader.checks.pictures import bars, beside, dots, line, vertical
 from reference import goodness_of_fit as gof
-from reference.toys import p_value as toy_p_value
 
 Counts = NDArray[np.int64]
 
@@ -206,10 +208,10 @@ def exponential_cdf(t: Array, lifetime: float | Array) -> Array:
     return np.asarray(-np.expm1(-np.asarray(t) / lifetime))
 
 
-def gaps(shares: Array) -> tuple[float, float]:
-    """The largest distance from the steps' tops, and from their feet."""
-    tops = np.arange(1, len(shares) + 1) / len(shares)
-    return np.abs(tops - shares).max(), np.abs(tops - 1 / len(shares) - shares).max()
+def gaps(shares: Array) -> Array:
+    """The largest distance from the steps' tops, and from their feet, along the last axis."""
+    n = shares.shape[-1]
+    return np.array([np.abs((np.arange(n) + end) / n - shares).max(axis=-1) for end in (1, 0)])
 
 
 def finds_the_gap(student: Student, rng: Rng, end: int) -> Comparisons:
@@ -262,35 +264,74 @@ exponential_test = exercise.task(
 )
 
 
+def fitted_shares(times: Array) -> Array:
+    return np.sort(exponential_cdf(times, times.mean(axis=-1, keepdims=True)))
+
+
 def fitted_distance(times: Array) -> Array:
-    return gof.ks_distance(exponential_cdf(times, times.mean(axis=-1, keepdims=True)))
+    return gof.ks_distance(fitted_shares(times))
+
+
+def poor_fit(rng: Rng, size: int) -> Array:
+    """Times that fit an exponential poorly, but not so poorly that no toy fits worse."""
+    tau = rng.uniform(1, 3)
+    return draw_until(
+        lambda times: 1.1 < np.sqrt(size) * gaps(fitted_shares(times)).max() < 1.35,
+        lambda: rng.gamma(1.7, tau, size),
+    )
+
+
+def share_reaching(distance: float, toys: Array) -> float:
+    """Among the toys and the data together."""
+    return float(np.mean(np.append(toys, distance) >= distance))
 
 
 @exponential_test.random_check(points=3, size=600)
 def refits_every_toy(student: Student, rng: Rng, n: int) -> Comparisons:
     """The toys come from the model and are fitted one by one, and p counts them."""
-    size, tau = int(rng.integers(25, 35)), rng.uniform(1, 3)
-    data = draw_until(  # a poor fit, but one that some toys exceed
-        lambda times: 1.1 < np.sqrt(size) * fitted_distance(times) < 1.35,
-        lambda: rng.gamma(1.7, tau, size),
-    )
+    size = int(rng.integers(25, 35))
+    data = poor_fit(rng, size)
     p, returned = parts(student(data, n, student.rng), "p", "distances")
     distances, distance = numbers(returned, (n,)), float(fitted_distance(data))
     toys = rng.exponential(size=(n, size))
     wrong_toys: dict[str, Callable[[], Array]] = {
-        "no-refit": lambda: gof.ks_distance(exponential_cdf(toys, 1)),
-        "resamples-data": lambda: fitted_distance(rng.choice(data, (n, size))),
+        "no-refit": lambda: gaps(exponential_cdf(np.sort(toys), 1)).max(axis=0),
+        "resamples-data": lambda: gaps(fitted_shares(rng.choice(data, (n, size)))).max(axis=0),
     }
     yield from alike(distances, fitted_distance(toys), "the toys' distances", mistakes=wrong_toys)
     mistakes = {
         "k-over-n": np.mean(distances >= distance),
-        "wrong-tail": toy_p_value(-distance, -distances),
+        "wrong-tail": share_reaching(-distance, -distances),
         "formula-p": scipy.special.kolmogorov(np.sqrt(size) * distance),
     }
     # A toy within rounding of the data may count either way.
-    fair = [toy_p_value(distance * (1 + shift), distances) for shift in (0, -1e-6, 1e-6)]
+    fair = [share_reaching(distance * (1 + shift), distances) for shift in (0, -1e-6, 1e-6)]
     nearest = min(fair, key=lambda value: abs(value - numbers(p, ())))
     yield close(p, nearest, "the p-value from your own toys", mistakes=mistakes)
+
+
+@exponential_test.figure
+def toys_against_the_formula(student: Student, rng: Rng) -> Figure:
+    """The D of 400 toys of 30 times: fitting τ makes them smaller than the formula assumes."""
+    n, size = 400, 30
+    data, edges = poor_fit(rng, size), np.linspace(0.03, 0.33, 26)
+    distance, toys = float(fitted_distance(data)), fitted_distance(rng.exponential(size=(n, size)))
+    by_formula = -n * np.diff(scipy.special.kolmogorov(np.sqrt(size) * edges))
+
+    def yours() -> tuple[float, Array]:
+        p, distances = parts(student(data, n, student.rng), "p", "distances")
+        return float(numbers(p, ())), numbers(distances, (n,))
+
+    def draw(result: tuple[float, Array]) -> Plot:
+        p, distances = result
+        marks = [
+            bars(edges, np.histogram(distances, edges)[0], "toys"),
+            line((edges[1:] + edges[:-1]) / 2, by_formula, "formula, with no fit", faint=True),
+            vertical(distance, f"data: p = {p:.3f}"),
+        ]
+        return Plot("KS distance D", "toys per bin", marks)
+
+    return beside(draw, yours, (share_reaching(distance, toys), toys))
 
 
 bump_hunt = exercise.task(
@@ -361,3 +402,28 @@ def finds_the_excess(student: Student, rng: Rng) -> Comparisons:
         yield close(observed[2], p, "local_p", mistakes=mistakes)
         mistakes = {"no-look-elsewhere": p, "times-B": n_bins * p}
         yield close(observed[3], gof.sidak(p, n_bins), "global_p", mistakes=mistakes)
+
+
+@bump_hunt.figure
+def excess_in_the_spectrum(student: Student, rng: Rng) -> Figure:
+    """The most surprising of 100 bins, and what is left of the surprise after looking elsewhere."""
+    counts, expected, _ = draw_until(has_one_clear_excess, partial(spectrum, rng, 100))
+    edges = np.linspace(100, 200, 101)
+    data, centres = events(rng, counts, edges), edges[:-1] + 0.5
+    local = gof.local_p_values(counts, expected)
+    overall_p = gof.chi_square_test(counts, expected).p
+
+    def draw(result: Array) -> Plot:
+        overall_p, index, local_p, global_p = result
+        marks = [
+            dots(centres, counts, "data", faint=True),
+            line(centres, expected, f"background: overall p = {overall_p:.2g}"),
+            vertical(centres[int(index)], f"local p = {local_p:.2g}, global p = {global_p:.2g}"),
+        ]
+        return Plot("mass (GeV)", "events per GeV", marks)
+
+    return beside(
+        draw,
+        lambda: numbers(student(data, edges, expected), (4,)),
+        np.array([overall_p, local.argmin(), local.min(), gof.sidak(local.min(), 100)]),
+    )

@@ -10,6 +10,8 @@ from grader.checks import (
     Array,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     any_of,
@@ -21,6 +23,7 @@ from grader.checks import (
     parts,
     when,
 )
+from grader.checks.pictures import beside, contour, dots, horizontal, line
 from reference import intervals, likelihood
 from reference.bootstrap import Coverage, central_interval, coverage, covers
 
@@ -163,6 +166,38 @@ def follows_the_profile(student: Student, rng: Rng) -> Comparisons:
         )
 
 
+def around(axis: Array, profile: Array, reach: float) -> list[float]:
+    """The part of an axis in which the profile's Δ is under `reach`."""
+    near = axis[2 * (profile.max() - profile) < reach]
+    return [float(near[0]), float(near[-1])]
+
+
+@profile_intervals.figure
+def profiles_with_intervals(student: Student, rng: Rng) -> Figure:
+    """Each 1σ interval ends where its profile crosses Δ = 1, which a slice does too soon."""
+    alphas, betas, landscape = scanned_peak(rng)
+    axes, curves, top = (alphas, betas), profiles(landscape), landscape.max()
+    i, j = np.unravel_index(landscape.argmax(), landscape.shape)
+    slices = landscape[:, j], landscape[i]
+
+    def panel(k: int, low: float, high: float) -> Plot:
+        marks = [
+            line(axes[k], 2 * (top - curves[k]), "profile"),
+            line(axes[k], 2 * (top - slices[k]), "slice", faint=True),
+            horizontal(1, faint=True),
+            line([low, low, high, high], [0, 1, 1, 0], "interval"),
+        ]
+        return Plot(
+            PARAMETERS[k], "Δ", marks, x_range=around(axes[k], curves[k], 4), y_range=(0, 4)
+        )
+
+    return beside(
+        lambda found: [panel(k, *found[k]) for k in range(2)],
+        lambda: numbers(student(alphas, betas, landscape, 1.0), (2, 2)),
+        ends(axes, curves),
+    )
+
+
 confidence_region = exercise.task(
     "confidence_region",
     hints=[
@@ -199,6 +234,32 @@ def marks_the_region(student: Student, rng: Rng) -> Comparisons:
     threshold = intervals.threshold(intervals.confidence_level(2), 2)
     mistakes = {"no-factor-2": delta <= 2 * threshold, "halved-threshold": delta <= threshold / 2}
     yield close(inside, delta <= threshold, "the region", at={"Δ": delta}, mistakes=mistakes)
+
+
+@confidence_region.figure
+def joint_regions(student: Student, rng: Rng) -> Figure:
+    """The joint 1σ and 2σ regions of a skewed peak reach beyond the contour at Δ = 1."""
+    alphas, betas, landscape = scanned_peak(rng)
+    delta = 2 * (landscape.max() - landscape)
+    i, j = np.unravel_index(landscape.argmax(), landscape.shape)
+    x_range, y_range = map(around, (alphas, betas), profiles(landscape), (9, 9))
+
+    def yours(n_sigma: float) -> Array:
+        _, inside = parts(student(landscape, n_sigma), "threshold", "inside")
+        return numbers(inside, landscape.shape)
+
+    def draw(regions: list[Array]) -> Plot:
+        marks = [
+            *(contour(alphas, betas, each, 0.5, f"{n}σ") for n, each in enumerate(regions, 1)),
+            contour(alphas, betas, delta, 1, "Δ = 1", faint=True),
+            dots(alphas[i], betas[j], "fit", faint=True),
+        ]
+        return Plot("α", "β", marks, x_range=x_range, y_range=y_range)
+
+    thresholds = (intervals.threshold(intervals.confidence_level(n), 2) for n in (1, 2))
+    return beside(
+        draw, lambda: [yours(1.0), yours(2.0)], [1.0 * (delta <= each) for each in thresholds]
+    )
 
 
 hesse_and_minos = exercise.task(

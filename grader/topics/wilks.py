@@ -12,6 +12,8 @@ from grader.checks import (
     Array,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     any_of,
@@ -21,9 +23,11 @@ from grader.checks import (
     happens_at_rate,
     near_optimum,
     numbers,
+    tabulated,
     when,
 )
-from reference import linear_density, sampling, wilks
+from grader.checks.pictures import beside, dots, line
+from reference import linear_density, wilks
 from reference.toys import p_value as toy_p_value
 
 exercise = Exercise()
@@ -137,11 +141,9 @@ class Models(NamedTuple):
     alternative: linear_density.LinearDensity
 
     def simulate(self, n: int, alpha: float, beta: float, gamma: float, rng: Rng) -> Array:
-        def shape(x: Array) -> Array:
-            return 1 + alpha * x + beta * x**2 - gamma * x * (x * x) ** 2
-
-        ceiling = 1 + abs(alpha) + abs(beta) + abs(gamma)
-        return sampling.accept_reject(shape, n, self.lo, self.hi, ceiling=ceiling, rng=rng)
+        x = np.linspace(self.lo, self.hi, 1001)
+        areas = x + alpha * x**2 / 2 + beta * x**3 / 3 - gamma * x**6 / 6
+        return np.asarray(np.interp(rng.uniform(areas[0], areas[-1], n), areas, x))
 
     def analyse(self, samples: Array) -> tuple[Array, Array]:
         """Λ and γ̂ of each sample. Λ is NaN unless both fits are well clear of the impossible."""
@@ -223,9 +225,14 @@ def has_a_clear_term(case: Models, data: Array) -> bool:
 @quintic_statistic.check(points=2)
 def finds_both_maxima(student: Student, rng: Rng) -> Comparisons:
     """Λ and γ̂ come from the maxima of ln L in both models, for either sign of γ."""
-    for alpha, beta, gamma in ((0.6, 0.5, 1.0), (-0.4, 0.2, -1.0)):
-        case = models(rng.uniform(-0.85, -0.75), rng.uniform(0.95, 1))
-        draw = partial(case.simulate, 1000, alpha, beta, gamma, rng)
+    # The last range is lopsided, and f has an area below 1 on it.
+    for lo, n, truth in (
+        (-0.8, 1000, (0.6, 0.5, 1.0)),
+        (-0.8, 1000, (-0.4, 0.2, -1.0)),
+        (-0.25, 2000, (-1.1, 0.1, -0.9)),
+    ):
+        case = models(lo + rng.uniform(-0.05, 0.05), rng.uniform(0.95, 1))
+        draw = partial(case.simulate, n, *truth, rng)
         yield from compares_two_fits(
             student, case, draw_until(partial(has_a_clear_term, case), draw)
         )
@@ -295,12 +302,13 @@ null_statistics = exercise.task(
 
 # A Λ below this counts as zero, as a minimiser stops only near a bound.
 ZERO = 0.01
+# Enough draws to see a distribution function that is off by 0.02.
+DRAWS = 22_000
 
 
-def cdf(x: Array, below: float, above: float, scale: float = 1, start: float = 0) -> Array:
-    """The distribution function of scale × Λ, among the values from `start` up."""
-    tail = partial(wilks.bounded_p_value, below=below, above=above)
-    return np.asarray(1 - tail(np.maximum(x, 0) / scale) / tail(start / scale))
+def chi2_cdf(x: Array, scale: float = 1) -> Array:
+    """The distribution function of scale × χ², with one degree of freedom."""
+    return np.asarray(scipy.special.erf(np.sqrt(np.maximum(x, 0) / (2 * scale))))
 
 
 def draw_statistics(student: Student, sigma: float, below: float, above: float, n: int) -> Array:
@@ -308,41 +316,75 @@ def draw_statistics(student: Student, sigma: float, below: float, above: float, 
     return numbers(drawn, (n,), shorter="drops-experiments")
 
 
-@null_statistics.random_check(points=1, size=3000)
+@null_statistics.random_check(points=1, size=DRAWS)
 def far_from_the_limits(student: Student, rng: Rng, n: int) -> Comparisons:
     """Without limits, Λ follows a χ²."""
-    sigma, free = rng.uniform(0.1, 0.25), partial(cdf, below=math.inf, above=math.inf)
+    sigma = rng.uniform(0.1, 0.25)
     mistakes = {
-        "no-factor-2": partial(free, scale=0.5),
-        "sigma-as-variance": any_of(partial(free, scale=scale) for scale in (sigma, 1 / sigma)),
+        "no-factor-2": partial(chi2_cdf, scale=0.5),
+        "sigma-as-variance": any_of(partial(chi2_cdf, scale=scale) for scale in (sigma, 1 / sigma)),
     }
     statistics = draw_statistics(student, sigma, math.inf, math.inf, n)
-    yield follows(statistics, free, "the values of Λ", mistakes=mistakes)
+    yield follows(statistics, chi2_cdf, "the values of Λ", mistakes=mistakes)
 
 
-@null_statistics.random_check(points=1, size=3000)
+@null_statistics.random_check(points=1, size=DRAWS)
 def on_the_bound(student: Student, rng: Rng, n: int) -> Comparisons:
     """With the null on the bound, half of the Λ are zero and the rest follow a χ²."""
     statistics = draw_statistics(student, rng.uniform(0.1, 0.25), 0, math.inf, n)
-    rest, rate = statistics[statistics >= ZERO], float(wilks.bounded_p_value(ZERO))
+    count, rate = int(np.sum(statistics >= ZERO)), float(wilks.bounded_p_value(ZERO))
     what = f"the share of Λ above {ZERO}"
-    yield happens_at_rate(len(rest), n, rate, what, mistakes={"ignores-limits": 2 * rate})
-    if len(rest):
-        tail = partial(cdf, below=0, above=math.inf, start=ZERO)
-        yield follows(rest, tail, f"the values of Λ above {ZERO}")
+    yield happens_at_rate(count, n, rate, what, mistakes={"ignores-limits": 2 * rate})
+
+    def cdf(x: Array, spike: float = 0.5) -> Array:
+        share = spike + (1 - spike) * chi2_cdf(np.maximum(x, ZERO))
+        return np.asarray(share * np.clip(x / ZERO, 0, 1))
+
+    # Kolmogorov's test needs a continuous distribution, so the spike is spread from 0 to ZERO.
+    spread = np.where(np.abs(statistics) < ZERO, rng.uniform(0, ZERO, n), statistics)
+    mistakes = {"ignores-limits": partial(cdf, spike=0)}
+    yield follows(spread, cdf, "the values of Λ", mistakes=mistakes)
 
 
-@null_statistics.random_check(points=1, size=3000)
+@null_statistics.random_check(points=1, size=DRAWS)
 def barely_constrained(student: Student, rng: Rng, n: int) -> Comparisons:
     """With a range narrower than sigma, Λ is only what the fit can gain within it."""
     below, above = rng.uniform(0.25, 0.3), rng.uniform(0.4, 0.5)
     statistics = draw_statistics(student, rng.uniform(3, 5), below, above, n)
+    # The tail is steep at Λ = 0 but smooth in √Λ, where this table is good to 1e-5.
+    tail = tabulated(lambda root: wilks.bounded_p_value(root**2, below, above), 0, 3)
+
+    def cdf(x: Array) -> Array:
+        return np.asarray(1 - tail(np.sqrt(np.maximum(x, 0))))
+
     mistakes = {
-        "ignores-limits": partial(cdf, below=math.inf, above=math.inf),
+        "ignores-limits": chi2_cdf,
         "squared-estimate": when(np.isclose(statistics.max(), above**2)),
     }
-    narrow = partial(cdf, below=below, above=above)
-    yield follows(statistics, narrow, "the values of Λ", mistakes=mistakes)
+    yield follows(statistics, cdf, "the values of Λ", mistakes=mistakes)
+
+
+@null_statistics.figure
+def tails_against_chi_square(student: Student, rng: Rng) -> Figure:
+    """Λ follows χ² only without limits: yours from 2,000 experiments, the reference's exactly."""
+    cases = {"no limits": (math.inf, math.inf), "γ ≥ 0": (0, math.inf), "|γ| ≤ 0.3σ": (0.3, 0.3)}
+    levels = np.linspace(0.1, 2.5, 80) ** 2
+
+    def yours(below: float, above: float) -> Array:
+        statistics = draw_statistics(student, 0.2, below, above, 2000)
+        return np.asarray(np.mean(statistics >= levels[:, None], axis=1))
+
+    def draw(tails: list[Array]) -> Plot:
+        marks = [dots(levels[::4], 1 - chi2_cdf(levels[::4]), "χ²", faint=True)]
+        for name, tail in zip(cases, tails, strict=True):
+            marks.append(line(levels, np.where(tail > 0, tail, np.nan), name))
+        return Plot("Λ", "chance of this Λ or more", marks, log_y=True, y_range=(0.003, 1))
+
+    return beside(
+        draw,
+        lambda: [yours(*limits) for limits in cases.values()],
+        [wilks.bounded_p_value(levels, *limits) for limits in cases.values()],
+    )
 
 
 quintic_search = exercise.task(
@@ -361,16 +403,19 @@ quintic_search = exercise.task(
 )
 
 
-def search(rng: Rng) -> tuple[Models, Array, Array]:
-    """Data with a hint of γ > 0, and pseudo-experiments that no sound fit can rank wrongly."""
+def search(rng: Rng, least: float, most: float, rows: int) -> tuple[Models, Array, Array]:
+    """Data with γ̂ > 0 and Λ in this range, and experiments that no sound fit can rank wrongly."""
     case = models(rng.uniform(-1, -0.95), rng.uniform(0.95, 1))
 
-    def has_a_hint(data: Array) -> bool:
-        (statistic,), (gamma,) = case.analyse(data[None])
-        is_mild = np.abs(linear_density.fit(case.null, data).values - [0, 0.4]).max() < 0.4
-        return bool(1 < statistic < 3 and gamma > 0 and is_mild)
+    def with_a_hint() -> Array:
+        samples = case.simulate(20 * 400, 0.2, 0.4, 0.55, rng).reshape(20, 400)
+        statistics, gammas = case.analyse(samples)
+        nulls = linear_density.fit_many(case.null, samples).values
+        is_mild = np.abs(nulls - [0, 0.4]).max(axis=1) < 0.4
+        is_hint = (least < statistics) & (statistics < most) & (gammas > 0)
+        return np.asarray(samples[is_hint & is_mild])
 
-    data = draw_until(has_a_hint, lambda: case.simulate(400, 0.2, 0.4, 0.55, rng))
+    data = draw_until(len, with_a_hint)[0]
     (observed,), _ = case.analyse(data[None])
     alpha, beta = linear_density.fit(case.null, data).values
 
@@ -384,14 +429,11 @@ def search(rng: Rng) -> tuple[Models, Array, Array]:
     pool, signed = draw_until(
         lambda drawn: (drawn[1] > observed).any() and (drawn[1] < -observed).any(), clear_of_a_tie
     )
-    ranks = np.linspace(0, len(pool) - 1, rng.integers(10, 15)).astype(int)
+    ranks = np.linspace(0, len(pool) - 1, rows).astype(int)
     return case, data, pool[rng.permutation(np.argsort(signed)[ranks])]
 
 
-@quintic_search.check(points=3)
-def respects_the_bound(student: Student, rng: Rng) -> Comparisons:
-    """The formula and the pseudo-experiments both take the bound γ ≥ 0 into account."""
-    case, data, experiments = search(rng)
+def searches(student: Student, case: Models, data: Array, experiments: Array) -> Comparisons:
     observed = numbers(student(data, experiments, case.lo, case.hi), (4,))
     fitted = partial(wilks.fitted_statistics, case.null, case.alternative)
     (statistic,) = fitted(data[None], non_negative=True)
@@ -412,3 +454,11 @@ def respects_the_bound(student: Student, rng: Rng) -> Comparisons:
     }
     expected = toy_p_value(statistic, statistics)
     yield close(observed[3], expected, "the simulated p", mistakes=mistakes)
+
+
+@quintic_search.check(points=3)
+def respects_the_bound(student: Student, rng: Rng) -> Comparisons:
+    """The formula and the pseudo-experiments both take the bound γ ≥ 0 into account."""
+    yield from searches(student, *search(rng, 1, 3, int(rng.integers(9, 13))))
+    # So weak a hint is reached by the rows with γ̂ < 0 unless their Λ really is 0.
+    yield from searches(student, *search(rng, 0.85, 0.98, 3))
