@@ -4,7 +4,7 @@ When a calculation is too hard, simulate it many times and take the mean. That i
 method. In this half hour you will measure π with darts, simulate muon decays, and see why errors
 are so often Gaussian. You will also meet the grader.
 
-How to work
+How to work:
 In each function, put your code in place of `raise NotImplementedError`. The lines after >>> are an
 example of what it should do. Save the file, and run these in a terminal:
 
@@ -14,7 +14,7 @@ example of what it should do. Save the file, and run these in a terminal:
     grade monte-carlo --seed 7             grade on other data: right code passes on any seed
     python monte_carlo.py                  draw your results
 
-How to read a report
+How to read a report:
 A task is marked ✓ if it passes, ✗ if it fails, and · if it is not written yet. Fail on purpose
 once: make the first function `return 0, 0`, and grade it. Under the ✗ you will find
 
@@ -120,8 +120,8 @@ def repeat_experiment(
 ) -> tuple[Array, Array]:
     """The results of many experiments, each of which averages `n_decays` new decay times.
 
-    Use your `decay_times` and `mean_and_error`. Return (means, errors): two arrays or lists, with
-    one entry for each experiment.
+    Return (means, errors): two arrays or lists, with one entry for each experiment. You may call
+    your `decay_times` and `mean_and_error`, but need not.
 
     Then look at the picture. Decay times are far from Gaussian, yet their mean becomes Gaussian as
     N grows, with a width that falls as 1/√N. This is the central limit theorem, and it holds for

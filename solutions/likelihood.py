@@ -106,8 +106,9 @@ def raster_scan(log_l: Callable[[float, float], float], alphas: Array, betas: Ar
 def plot_landscape(alphas: Array, betas: Array, landscape: Array) -> Figure:
     """Draw a scan from `raster_scan`, and return the figure.
 
-    Put α along x and β along y, and label the axes with those letters, or "alpha" and "beta". Mark
-    the highest point of the scan. Draw three contours, as lines or filled, where
+    Use one panel. Put α along x and β along y, and label the axes with those letters, or "alpha"
+    and "beta". Mark the highest point of the scan, with `plot` or `scatter`. Draw three contours,
+    as lines or filled, where
 
         2 (max ln L − ln L) = 2.30, 6.18 and 11.83
 

@@ -39,7 +39,7 @@ def simulate_events(n: int, mass: float, rng: np.random.Generator) -> Array:
         0.3, in the tail:   x = 80 + T                  T from a gamma of shape 3, scale 0.2 · mass
 
     G is skewed upwards, so the peak is skewed downwards, as lost energy makes it. The tail is the
-    wrong combinations.
+    wrong combinations. The toy must work for any positive `mass`.
 
     >>> events = simulate_events(100_000, 172.5, np.random.default_rng(1))
     >>> events.shape, round(float(events.mean()))
@@ -112,8 +112,8 @@ def fit_parabola(masses: Array, curve: Array) -> tuple[float, float]:
 def plot_curve(masses: Array, curve: Array, mass: float, error: float) -> Figure:
     """Draw the curve l(mₜ) with the fit from `fit_parabola`, and return the figure.
 
-    Draw the points l − min l against `masses`. Through at least 20 masses, which reach at least
-    from mass − error to mass + error, draw the parabola
+    In one panel, draw the points l − min l against `masses`. Then choose 20 or more masses, which
+    reach at least from mass − error to mass + error, and draw there the parabola
 
         y = (mₜ − mass)² / (2 error²)
 
@@ -128,7 +128,7 @@ def plot_curve(masses: Array, curve: Array, mass: float, error: float) -> Figure
     ### BEGIN SOLUTION
     figure, axes = plt.subplots()
     axes.plot(masses, curve - curve.min(), "o")
-    fine = np.linspace(masses[0], masses[-1])
+    fine = np.linspace(mass - 3 * error, mass + 3 * error)
     axes.plot(fine, (fine - mass) ** 2 / (2 * error**2))
     axes.set(xlabel="top mass (GeV)", ylabel="l − min l")
     return figure

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -27,9 +28,10 @@ from grader.checks import (
     near_optimum,
     numbers,
     shows,
+    tabulated,
     when,
 )
-from grader.checks.pictures import beside, contour, dots
+from grader.checks.pictures import bars, beside, contour, dots, line
 from reference import likelihood, quadratic
 
 exercise = Exercise()
@@ -58,6 +60,7 @@ quadratic_pdf = exercise.task(
         "symmetric-range": "Your normalisation is right only for a symmetric range.",
         "array-range": "You normalise over the points in `x`. Only lo and hi may set the area.",
         "not-zero-outside": "Your density is right inside the range, but must be zero outside it.",
+        "zero-at-the-ends": "Your density is zero at lo or at hi. Both ends belong to the range.",
     },
 )
 
@@ -89,6 +92,26 @@ def is_normalised(student: Student, rng: Rng) -> Comparisons:
     density = quadratic.pdf(x, *model)
     yield close(student(x, *model), density, "the density", at={"x": x}, mistakes=mistakes)
 
+    x = np.array([lo, (lo + hi) / 2, hi])
+    density = quadratic.pdf(x, *model)
+    mistakes = {"zero-at-the-ends": any_of(density * [[0, 1, 1], [1, 1, 0], [0, 1, 0]])}
+    yield close(student(x, *model), density, "the density", at={"x": x}, mistakes=mistakes)
+
+
+@quadratic_pdf.figure
+def density_over_the_events(student: Student, rng: Rng) -> Figure:
+    """The density for α = 0.6 and β = 0.5 on [−0.6, 1], over 2,000 events drawn from it."""
+    model = 0.6, 0.5, -0.6, 1.0
+    events = quadratic.sample(2000, *model, rng=rng)
+    heights, edges = np.histogram(events, 20, model[2:], density=True)
+    x = np.linspace(-0.8, 1.2, 300)
+
+    def draw(density: Array) -> Plot:
+        marks = [bars(edges, heights, "events", faint=True), line(x, density, "density")]
+        return Plot("x = cos θ", "density", marks)
+
+    return beside(draw, lambda: numbers(student(x, *model), x.shape), quadratic.pdf(x, *model))
+
 
 sample_quadratic = exercise.task(
     "sample_quadratic",
@@ -99,20 +122,34 @@ sample_quadratic = exercise.task(
     mistakes={
         "attempts-not-events": "You make n attempts, but n events must be accepted.",
         "too-many-events": "You return all the accepted events. Return exactly n.",
+        "keeps-rejected": "Your events are rare where f is high. Keep the points below the curve.",
         "low-ceiling": (
             "Your events are flat where the density should be highest, so none is rejected there. "
             "Is your ceiling below the density's maximum?"
         ),
     },
+    seconds=20,
 )
 
+Cdf = Callable[[Array], Any]
+TABLE_POINTS = 201  # interpolating so smooth a distribution function errs by about 1e-5
 
-def clipped_cdfs(model: Model) -> Iterator[Callable[[Array], Any]]:
+
+def clipped_cdfs(cdf: Cdf, lo: float, hi: float) -> Iterator[Cdf]:
     """The distributions that accept-reject gives under ever lower ceilings."""
-    grid = np.linspace(*model[2:], 400)
-    density = quadratic.pdf((grid[1:] + grid[:-1]) / 2, *model)
+    grid = np.linspace(lo, hi, TABLE_POINTS)
+    density = np.diff(cdf(grid))
     for ceiling in np.linspace(density.min(), density.max(), 60):
         areas = np.r_[0, np.minimum(density, ceiling).cumsum()]
+        yield partial(np.interp, xp=grid, fp=areas / areas[-1])
+
+
+def rejected_cdfs(cdf: Cdf, lo: float, hi: float) -> Iterator[Cdf]:
+    """The distributions of the points above the curve, under the usual ceilings."""
+    grid = np.linspace(lo, hi, TABLE_POINTS)
+    density = np.diff(cdf(grid))
+    for margin in (1, 1.05, 1.1, 1.2, 1.5):
+        areas = np.r_[0, (margin * density.max() - density).cumsum()]
         yield partial(np.interp, xp=grid, fp=areas / areas[-1])
 
 
@@ -125,21 +162,25 @@ def follows_the_density(student: Student, n: int, model: Model) -> Comparisons:
         observed=f"events from {events.min():.4g} to {events.max():.4g}",
         expected=f"events from {model[2]:.4g} to {model[3]:.4g}",
     )
-    mistakes = {"low-ceiling": any_of(clipped_cdfs(model))}
-    yield follows(events, lambda x: quadratic.cdf(x, *model), "the events", mistakes=mistakes)
+    cdf = tabulated(lambda x: quadratic.cdf(x, *model), *model[2:], TABLE_POINTS)
+    mistakes = {
+        "low-ceiling": any_of(clipped_cdfs(cdf, *model[2:])),
+        "keeps-rejected": any_of(rejected_cdfs(cdf, *model[2:])),
+    }
+    yield follows(events, cdf, "the events", mistakes=mistakes)
 
 
-@sample_quadratic.random_check(points=2, size=20_000)
+@sample_quadratic.random_check(points=2, size=22_000)
 def rising(student: Student, rng: Rng, n: int) -> Comparisons:
     """There are exactly n events, and they follow a rising density."""
     yield from follows_the_density(student, n, lopsided(rng))
 
 
-@sample_quadratic.random_check(points=1, size=20_000)
+@sample_quadratic.random_check(points=1, size=24_000)
 def falling_or_peaked(student: Student, rng: Rng, n: int) -> Comparisons:
-    """The events also follow a density that is highest at lo, or in the middle."""
+    """The events also follow a density that is highest at lo, or between the ends."""
     falling = rng.uniform(-1.3, -1.1), rng.uniform(0, 0.2), rng.uniform(-0.3, -0.2), 0.6
-    peaked = rng.uniform(-0.1, 0.1), rng.uniform(-1, -0.9), rng.uniform(-0.9, -0.8), 0.85
+    peaked = rng.uniform(1.5, 1.6), rng.uniform(-2.3, -2.2), rng.uniform(-0.3, -0.25), 0.95
     yield from follows_the_density(student, n, falling)
     yield from follows_the_density(student, n, peaked)
 
@@ -155,7 +196,7 @@ log_likelihood = exercise.task(
         "log10": "You use the logarithm to base 10. Use the natural one.",
         "mean-not-sum": "You average over the events. ln L is their sum.",
         "hides-negative-density": (
-            "The density is negative at some events, and you skip or patch them. "
+            "The density is zero or negative at some events, and you skip or patch them. "
             "Such parameters are impossible."
         ),
     },
@@ -167,19 +208,23 @@ def sums_log_densities(student: Student, rng: Rng) -> Comparisons:
     """ln L is the sum of the log densities, for few events and for thousands."""
     for n in (20, 5000):
         alpha, beta, lo, hi = model = lopsided(rng)
-        data = quadratic.sample(n, *model, rng=rng)
+        data = rng.uniform(lo, hi, n)
         log_l = quadratic.log_likelihood(data, *model)
         mistakes = {
-            "underflow": -np.inf,
+            # Factors above ½ never round the least float down to 0, so a product can stick there.
+            "underflow": any_of([-np.inf, math.log(math.ulp(0))]),
             "log10": log_l / np.log(10),
             "mean-not-sum": log_l / n,
             "not-normalised": np.log(quadratic.shape(data, alpha, beta)).sum(),
         }
         yield close(student(data, *model), log_l, "ln L", mistakes=mistakes)
 
-    impossible = numbers(student(data, 2 / -lo, 0.1, lo, hi), (), finite=False)
-    mistakes = {"hides-negative-density": when(np.isfinite(impossible))}
-    yield close(impossible, -np.inf, "ln L", mistakes=mistakes)
+    negative = data, 2 / -lo, 0.1, lo, hi
+    zero = np.array([0.25, -0.5, 0.75]), 2.0, 0.0, -0.75, 1.0
+    for arguments in (negative, zero):
+        impossible = numbers(student(*arguments), (), finite=False)
+        mistakes = {"hides-negative-density": when(np.isfinite(impossible))}
+        yield close(impossible, -np.inf, "ln L", mistakes=mistakes)
 
 
 raster_scan = exercise.task(
@@ -257,15 +302,29 @@ LEVELS = np.array([2.30, 6.18, 11.83])
 
 
 def has_contours(drawing: Drawing, drop: Callable[[Array], Array], levels: Array) -> bool:
-    """Whether contours lie on all these levels. A background of other levels is left aside."""
-    found = set()
-    for points in drawing.contours + drawing.series:
-        heights = drop(points)
-        heights = heights[(heights > 0.2) & (heights < 30)]  # not the top, nor the grid's edge
-        is_on = np.abs(heights[:, None] - levels) < 0.05
-        if is_on.any(axis=1).all():
-            found |= set(np.flatnonzero(is_on.sum(axis=0) > 20))
-    return len(found) == len(levels)
+    """Whether a contour runs along each of these levels. Other levels are left aside."""
+    # √drop counts standard deviations, and a cell of the grid is about 0.13 of them.
+    distances = [np.sqrt(drop(points)) for points in drawing.contours + drawing.series]
+
+    def runs_along(misses: Array, radius: float) -> bool:
+        # A line that only crosses the level has points near it that are not on it. One placed by
+        # an image's `extent` is off by up to half a cell, and is 1% too small.
+        near = misses[np.abs(misses) < 0.25]
+        return bool(
+            len(near) >= 20 and np.abs(near).max() < 0.07 and abs(np.median(near)) < 0.014 * radius
+        )
+
+    return all(
+        any(runs_along(each - radius, radius) for each in distances) for radius in np.sqrt(levels)
+    )
+
+
+def with_crosshairs(drawing: Drawing) -> Drawing:
+    """Count the crossing of a vertical and a horizontal line as a point that is marked."""
+    lines = [points for points in drawing.series if len(points) > 1]
+    xs, ys = ([each[0, k] for each in lines if not np.ptp(each[:, k])] for k in (0, 1))
+    crossings = np.reshape([(x, y) for x in xs for y in ys], (-1, 2))
+    return replace(drawing, series=[*drawing.series, crossings])
 
 
 @plot_landscape.check(points=2)
@@ -299,7 +358,7 @@ def draws_the_regions(student: Student, rng: Rng) -> Comparisons:
             "one-parameter-levels": when(has_contours(drawing, drop, np.array([1, 4, 9]))),
         },
     )
-    yield shows(drawing, top[0], top[1], "the highest point")
+    yield shows(with_crosshairs(drawing), top[0], top[1], "the highest point")
     alpha, beta = ("α", "alpha"), ("β", "beta")
     mistakes = {"swapped-labels": when(labelled(drawing, beta, alpha))}
     yield labelled(drawing, alpha, beta, mistakes=mistakes)
@@ -347,10 +406,8 @@ def fitted(draw: Callable[[Model], Array], rng: Rng) -> Fitted:
 
 
 def has_run_away(fit: Array, case: Fitted) -> bool:
-    data, lo, hi, _ = case
-    return (
-        np.abs(fit).max() > 20 or quadratic.log_likelihood(data, fit[0], fit[1], lo, hi) == -np.inf
-    )
+    (alpha, beta), data = fit, case[0]
+    return bool(np.abs(fit).max() > 20 or np.min(1 + alpha * data + beta * data**2) <= 0)
 
 
 @fit_quadratic.check(points=2)
@@ -433,11 +490,14 @@ def finds_the_narrow_peak(student: Student, rng: Rng) -> Comparisons:
     """The result is the top of the highest peak, even if the scan shows another as higher."""
     alphas, betas = np.linspace(-4, 4, 33), np.linspace(-3.5, 3.5, 29)
     corners = rng.permutation([[-2.0, -2.0], [-2.0, 2.0], [2.0, -2.0], [2.0, 2.0]])
-    for turn in range(2):
+    for turn in range(3):
         # The first peak is the highest, but so narrow that the nearest grid point misses its top.
         cells = np.roll(corners, turn, axis=0) + 0.25 * rng.integers(-1, 2, (4, 2))
         centres = cells + rng.uniform(0.09, 0.11, (4, 2)) * rng.choice([-1, 1], (4, 2))
         widths, heights = [0.06, 0.35, 0.3, 0.25], rng.uniform(-50, -5) - np.array([0, 1, 1.5, 6])
+        if turn == 2:  # two cells from a rival, so that only its eight neighbours may be compared
+            centres[:2] = cells[0] - 0.1, cells[0] + rng.uniform(0.49, 0.51, 2)
+            widths[1] = 0.155
         point = numbers(student(hills(centres, widths, heights), alphas, betas), (2,))
         on_the_grid = np.isin(point[0], alphas) and np.isin(point[1], betas)
         on_a_lower_top = np.abs(centres[1:] - point).max(axis=1).min() < 0.05

@@ -8,6 +8,8 @@ from grader.checks import (
     Array,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     alike,
@@ -20,6 +22,7 @@ from grader.checks import (
     parts,
     when,
 )
+from grader.checks.pictures import bars, beside, dots, line
 from reference import sampling
 
 exercise = Exercise()
@@ -68,7 +71,7 @@ throw_darts = exercise.task(
 )
 
 
-@throw_darts.random_check(points=2, size=5000)
+@throw_darts.random_check(points=2, size=24_000)
 def fills_the_square(student: Student, rng: Rng, n: int) -> Comparisons:
     """The darts fill the square evenly, and x tells nothing about y."""
     darts = numbers(student(n, student.rng), (n, 2))
@@ -90,6 +93,25 @@ def fills_the_square(student: Student, rng: Rng, n: int) -> Comparisons:
         (np.abs(x - y), lambda gap: 1 - (1 - gap / 2) ** 2, "the gaps |x − y|"),
     ):
         yield follows(values, cdf, what, mistakes=mistakes)
+
+
+@throw_darts.figure
+def darts_on_the_board(student: Student, rng: Rng) -> Figure:
+    """1,000 darts, of which a share of about π/4 should hit the circle."""
+    n, angles = 1000, np.linspace(0, 2 * np.pi, 100)
+
+    def draw(darts: Array) -> Plot:
+        hits = np.hypot(*darts.T) < 1
+        marks = [
+            line(np.cos(angles), np.sin(angles), faint=True),
+            dots(darts[hits, 0], darts[hits, 1], f"{hits.sum()} hits"),
+            dots(darts[~hits, 0], darts[~hits, 1], f"{n - hits.sum()} misses"),
+        ]
+        return Plot("x", "y", marks, equal_scales=True)
+
+    return beside(
+        draw, lambda: numbers(student(n, student.rng), (n, 2)), rng.uniform(-1, 1, (n, 2))
+    )
 
 
 estimate_pi = exercise.task(
@@ -153,11 +175,16 @@ def muons(rng: Rng) -> tuple[float, float]:
     return rng.uniform(1.8, 2.6), rng.uniform(3, 4)
 
 
+def seen_decays(rng: Rng, lifetime: float, window: float, *shape: int) -> Array:
+    """An exponential has no memory, so folding it into the window keeps its shape."""
+    return rng.exponential(lifetime, shape) % window
+
+
 def share_below(t: Array, lifetime: float, window: float) -> Array:
     return np.asarray(np.expm1(-t.clip(0, window) / lifetime) / np.expm1(-window / lifetime))
 
 
-@decay_times.random_check(points=2, size=5000)
+@decay_times.random_check(points=2, size=22_000)
 def follow_the_cut_exponential(student: Student, rng: Rng, n: int) -> Comparisons:
     """There are n times, and they follow F."""
     lifetime, window = muons(rng)
@@ -171,6 +198,26 @@ def follow_the_cut_exponential(student: Student, rng: Rng, n: int) -> Comparison
         "negative-times": lambda t: 1 - cdf(-t),
     }
     yield follows(times, cdf, "the times", mistakes=mistakes)
+
+
+@decay_times.figure
+def times_over_their_density(student: Student, rng: Rng) -> Figure:
+    """2,000 decay times over their density, for a lifetime of 2.2 µs and a window of 5 µs."""
+    n, lifetime, window = 2000, 2.2, 5.0
+    edges = np.linspace(-1, 7, 33)  # wider than the window, to show times that stray from it
+    t = np.linspace(0, window, 60)
+    density = np.exp(-t / lifetime) / (lifetime * -np.expm1(-window / lifetime))
+
+    def draw(times: Array) -> Plot:
+        heights = np.histogram(times, edges)[0] / (n * np.diff(edges))
+        marks = [bars(edges, heights, "times"), line(t, density, "true density", faint=True)]
+        return Plot("decay time (µs)", "density (1/µs)", marks)
+
+    return beside(
+        draw,
+        lambda: numbers(student(n, lifetime, window, student.rng), (n,)),
+        seen_decays(rng, lifetime, window, n),
+    )
 
 
 repeat_experiment = exercise.task(
@@ -194,10 +241,7 @@ def experiments(student: Student, rng: Rng, n: int, n_decays: int) -> Comparison
     lifetime, window = muons(rng)
     returned = parts(student(n, n_decays, lifetime, window, student.rng), "means", "errors")
     means, errors = (numbers(part, (n,), shorter="one-result") for part in returned)
-    draws = sampling.inverse_transform(
-        lambda t: np.exp(-t / lifetime), n * n_decays, 0, window, rng=rng
-    )
-    times = draws.reshape(n, n_decays)
+    times = seen_decays(rng, lifetime, window, n, n_decays)
     right_errors = times.std(axis=1, ddof=1) / np.sqrt(n_decays)
     is_repeated = np.ptp(means) == 0 and means[0] > 0
     is_too_precise = 0 < np.median(errors) < np.median(right_errors) / 2

@@ -1,5 +1,6 @@
 """Checks for the top quark's mass from unbinned templates."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,10 @@ import numpy as np
 from grader.checks import (
     Array,
     Comparisons,
+    Drawing,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     alike,
@@ -23,6 +27,7 @@ from grader.checks import (
     shows,
     when,
 )
+from grader.checks.pictures import band, beside, dots, line, vertical
 from reference import kde, top_mass
 
 exercise = Exercise(forbid=["scipy.stats.gaussian_kde", "sklearn.neighbors.KernelDensity"])
@@ -36,22 +41,60 @@ simulate_events = exercise.task(
     mistakes={
         "wrong-share": "The peak and the tail have the right shapes, but not the right shares.",
         "skewed-upwards": "Your peak leans towards high masses. Lost energy lowers the mass.",
+        "wrong-tail-scale": "Your tail has the wrong scale. It is 0.2 times the `mass` given.",
+        "blends-peak-and-tail": "You average the peak and the tail. An event is in only one.",
     },
 )
 
 
-@simulate_events.random_check(points=2, size=20_000)
+def toy_cdf(
+    x: Array, mass: float, peak_share: float = 0.7, tail_scale: float = 0.2, skew: int = -1
+) -> Array:
+    """The share of the toy's events below x. With skew = +1 the peak leans the wrong way."""
+    gumbel_cdf = np.exp(-np.exp(np.minimum(-skew * (x - mass) / (0.07 * mass), 50)))
+    peak = gumbel_cdf if skew > 0 else 1 - gumbel_cdf
+    t = np.clip((x - 80) / (tail_scale * mass), 0, 700)
+    tail = 1 - np.exp(-t) * (1 + t + t**2 / 2)
+    return np.asarray(peak_share * peak + (1 - peak_share) * tail)
+
+
+def apparent_peak_share(events: Array, mass: float) -> float:
+    """Read off just above the peak, where the two parts differ most."""
+    x = np.array(1.15 * mass)
+    tail, peak = (toy_cdf(x, mass, peak_share=share) for share in (0, 1))
+    return float(np.clip((np.mean(events < x) - tail) / (peak - tail), 0, 1))
+
+
+def apparent_tail_scale(events: Array, mass: float) -> float:
+    """In units of the mass. Far above the peak, every event is one of the tail."""
+    start = max(80, 1.3 * mass)
+    scales = np.geomspace(0.01, 100, 2000)
+    t = (start - 80) / (scales * mass)
+    mean_excess = scales * mass * (3 + 2 * t + t**2 / 2) / (1 + t + t**2 / 2)
+    excess = events[events > start] - start
+    return float(np.interp(excess.sum() / max(len(excess), 1), mean_excess, scales))
+
+
+def is_blended(events: Array, mass: float) -> bool:
+    """Whether the events have the mean and the spread of 0.7 peak + 0.3 tail."""
+    mean = 0.7 * mass * (1 - 0.07 * np.euler_gamma) + 0.3 * (80 + 0.6 * mass)
+    spread = mass * np.hypot(0.7 * 0.07 * np.pi / np.sqrt(6), 0.3 * 0.2 * np.sqrt(3))
+    return bool(np.allclose([events.mean(), events.std()], [mean, spread], rtol=0.05))
+
+
+@simulate_events.random_check(points=2, size=24_000)
 def follows_the_toy(student: Student, rng: Rng, n: int) -> Comparisons:
     """The events are a skewed peak and a tail, in the right shares."""
-    mass = rng.uniform(140, 160)
-    events = numbers(student(n, mass, student.rng), (n,))
-
-    def mirrored(x: Array) -> Array:
-        return 0.7 * (1 - top_mass.peak_cdf(2 * mass - x, mass)) + 0.3 * top_mass.tail_cdf(x, mass)
-
-    shares = (partial(top_mass.cdf, mass=mass, wrong_share=share) for share in (0, 0.5, 0.7, 1))
-    mistakes = {"wrong-share": any_of(shares), "skewed-upwards": mirrored}
-    yield follows(events, lambda x: top_mass.cdf(x, mass), "the events", mistakes=mistakes)
+    # At a low mass the two parts are narrow and far apart, so a small shift of either shows.
+    for mass in (rng.uniform(140, 160), rng.uniform(6, 10)):
+        events, cdf = numbers(student(n, mass, student.rng), (n,)), partial(toy_cdf, mass=mass)
+        mistakes = {
+            "wrong-share": partial(cdf, peak_share=apparent_peak_share(events, mass)),
+            "wrong-tail-scale": partial(cdf, tail_scale=apparent_tail_scale(events, mass)),
+            "skewed-upwards": partial(cdf, skew=+1),
+            "blends-peak-and-tail": when(is_blended(events, mass)),
+        }
+        yield follows(events, cdf, "the events", mistakes=mistakes)
 
 
 neg_log_likelihood = exercise.task(
@@ -153,6 +196,7 @@ fit_parabola = exercise.task(
     mistakes={
         "lowest-point": "You return the lowest point's mass. The parabola's minimum lies between.",
         "all-points": "You fit all the points. Far ones are not on the parabola: use five.",
+        "not-five-points": "You fit too few or too many points. Use five, also near an end.",
         "rises-by-one": "Your error is √2 too large. −ln L rises by ½ at 1σ; −2 ln L rises by 1.",
     },
 )
@@ -166,12 +210,21 @@ def lopsided_curve(rng: Rng, lowest: int) -> tuple[Array, Array]:
     return masses, rng.uniform(8000, 9000) + valley + rng.uniform(-0.1, 0.1, 9)
 
 
+def other_windows(masses: Array, curve: Array) -> Iterator[tuple[float, float]]:
+    """Fits to another number of points, or to five that an end has cut short."""
+    for points in (3, 4, 6, 7):
+        yield top_mass.fit_parabola(masses, curve, points=points)
+    is_near = np.abs(np.arange(len(curve)) - curve.argmin()) <= 2
+    yield top_mass.fit_parabola(masses[is_near], curve[is_near], points=int(is_near.sum()))
+
+
 def reads_the_curve(student: Student, masses: Array, curve: Array) -> Comparisons:
     observed = numbers(student(masses, curve), (2,))
     mass, error = top_mass.fit_parabola(masses, curve)
     mistakes = {
         "lowest-point": when(observed[0] == masses[curve.argmin()]),
         "all-points": top_mass.fit_parabola(masses, curve, points=len(masses)),
+        "not-five-points": any_of(other_windows(masses, curve)),
         "rises-by-one": (mass, error * np.sqrt(2)),
     }
     yield close(observed, (mass, error), names=("mass", "error"), mistakes=mistakes)
@@ -191,6 +244,37 @@ def near_an_end(student: Student, rng: Rng) -> Comparisons:
         yield from reads_the_curve(student, *lopsided_curve(rng, lowest))
 
 
+@fit_parabola.figure
+def curve_with_its_parabola(student: Student, rng: Rng) -> Figure:
+    """The curve l(mₜ) of 100 events made at 172.5 GeV, with the parabola that the fit describes."""
+
+    def selected(n: int, mass: float) -> Array:
+        events = top_mass.simulate(n * 3 // 2, mass, rng)
+        return events[(events > 110) & (events < 230)][:n]  # further out, templates are too thin
+
+    masses = np.linspace(160, 184, 7)
+    templates = [selected(800, mass) for mass in masses]
+    curve = top_mass.likelihood_curve(selected(100, 172.5), templates, 6.0)
+    rise, fine = curve - curve.min(), np.linspace(masses[0], masses[-1], 100)
+
+    def draw(fit: Array) -> Plot:
+        mass, error = fit
+        top = 1.1 * rise.max()
+        marks = [
+            band([mass - error, mass + error], 0, top, f"{mass:.1f} ± {error:.1f} GeV"),
+            vertical(172.5, "truth", faint=True),
+            dots(masses, rise, "templates", faint=True),
+            line(fine, (fine - mass) ** 2 / (2 * error**2), "parabola"),
+        ]
+        return Plot("top mass (GeV)", "l − min l", marks, y_range=(-0.05 * top, top))
+
+    return beside(
+        draw,
+        lambda: numbers(student(masses, curve), (2,)),
+        np.array(top_mass.fit_parabola(masses, curve)),
+    )
+
+
 plot_curve = exercise.task(
     "plot_curve",
     hints=[
@@ -201,36 +285,41 @@ plot_curve = exercise.task(
         "keeps-minimum": "You draw l itself. Subtract its minimum, so that the rise can be read.",
         "swapped-axes": "The masses belong on the x axis.",
         "parabola-rises-by-one": "Your parabola rises by 1 at mass ± error. It should rise by ½.",
+        "no-unit": "Your x axis has a label, but not the unit GeV.",
     },
 )
+
+
+def has_parabola(drawing: Drawing, mass: float, error: float, rise: float) -> bool:
+    """Whether 20 points lie on the parabola that is `rise` high at mass ± error, and span that."""
+    # A loop may have drawn it one dot or one segment at a time.
+    pieces = np.concatenate([np.empty((0, 2)), *(each for each in drawing.series if len(each) < 3)])
+    for points in (*drawing.series, pieces):
+        z = (points[:, 0] - mass) / error
+        on_it = np.unique(z[np.isclose(points[:, 1], rise * z**2, rtol=1e-3, atol=1e-3)])
+        if len(on_it) >= 20 and min(-on_it[0], on_it[-1]) > 0.85:  # `np.arange` stops a step short
+            return True
+    return False
 
 
 @plot_curve.check(points=2)
 def draws_the_curve(student: Student, rng: Rng) -> Comparisons:
     """The figure has the points, the parabola, and labelled axes."""
     masses, curve = lopsided_curve(rng, 4)
+    curve /= 12  # an error near 1 GeV would look like its own square
     mass, error = top_mass.fit_parabola(masses, curve)
     drawing, rise = drawn(student(masses, curve, mass, error)), curve - curve.min()
     mistakes = {"keeps-minimum": (masses, curve), "swapped-axes": (rise, masses)}
     yield shows(drawing, masses, rise, "the curve l − min l", mistakes=mistakes)
 
-    def has_parabola(rise_at_one_sigma: float) -> bool:
-        scaled = [((x - mass) / error, y) for x, y in (each.T for each in drawing.series)]
-        return any(
-            len(z) >= 20
-            and min(-z.min(), z.max()) > 0.999
-            and np.allclose(y, rise_at_one_sigma * z**2, rtol=1e-3, atol=1e-3)
-            for z, y in scaled
-        )
-
     yield holds(
-        has_parabola(0.5),
+        has_parabola(drawing, mass, error, 0.5),
         "The parabola cannot be found in the figure.",
         observed=f"lines of {', '.join(str(len(each)) for each in drawing.series[:9])} points",
         expected=f"20 points or more on a line that is 0 at {mass:.2f}, and ½ at ± {error:.2f}",
-        mistakes={"parabola-rises-by-one": when(has_parabola(1))},
+        mistakes={"parabola-rises-by-one": when(has_parabola(drawing, mass, error, 1))},
     )
-    yield labelled(drawing, x=["GeV"])
+    yield labelled(drawing, x=["GeV"], mistakes={"no-unit": when(labelled(drawing))})
 
 
 pull_summary = exercise.task(

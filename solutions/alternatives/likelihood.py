@@ -164,3 +164,34 @@ def plot_landscape__shaded(alphas: Any, betas: Any, landscape: Any) -> Any:
     axes.errorbar([alphas[i]], [betas[j]], fmt="o")
     axes.set(xlabel="Alpha", ylabel="Beta")
     return figure, axes
+
+
+def plot_landscape__crosshairs(alphas: Any, betas: Any, landscape: Any) -> Any:
+    figure, axes = plt.subplots()
+    axes.contourf(alphas, betas, 2 * (landscape.max() - landscape.T), [0, 2.3, 6.18, 11.83, 20])
+    axes.axvline(alphas[landscape.max(axis=1).argmax()])
+    axes.axhline(betas[landscape.max(axis=0).argmax()])
+    axes.set(xlabel="asymmetry α", ylabel="curvature β")
+    return figure
+
+
+def plot_landscape__image(alphas: Any, betas: Any, landscape: Any) -> Any:
+    figure, axes = plt.subplots()
+    drop, extent = 2 * (landscape.max() - landscape.T), (alphas[0], alphas[-1], betas[0], betas[-1])
+    figure.colorbar(axes.imshow(drop, origin="lower", extent=extent, aspect="auto"))
+    axes.contour(drop, [2.3, 6.18, 11.83], origin="lower", extent=extent)
+    j, i = divmod(drop.argmin(), len(alphas))
+    axes.plot(alphas[i], betas[j], "w*")
+    axes.set(xlabel="alpha", ylabel="beta")
+    return figure
+
+
+def plot_landscape__likelihood_ratio(alphas: Any, betas: Any, landscape: Any) -> Any:
+    figure, axes = plt.subplots()
+    ratio = np.exp(landscape - landscape.max())
+    axes.contour(alphas, betas, ratio.T, np.exp(-np.array([11.83, 6.18, 2.3]) / 2))
+    rows, columns = np.nonzero(ratio == 1)
+    axes.scatter(alphas[rows], betas[columns])
+    figure.supxlabel("α")
+    figure.supylabel("β")
+    return figure

@@ -132,3 +132,13 @@ def plot_curve__axes(masses: Any, curve: Any, mass: float, error: float) -> Any:
     z = np.arange(-4, 4, 0.05)
     axes.plot(mass + error * z, z * z / 2)
     return axes
+
+
+def plot_curve__dot_by_dot(masses: Any, curve: Any, mass: float, error: float) -> Any:
+    for m, value in zip(masses, curve, strict=True):
+        plt.plot(m, value - min(curve), "ko")
+    for m in np.arange(mass - error, mass + error, error / 10):
+        plt.plot(m, (m - mass) ** 2 / (2 * error**2), "r.")
+    plt.xlabel("mass in GeV")
+    plt.ylabel("l")
+    return plt.gcf()
