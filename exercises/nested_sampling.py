@@ -20,6 +20,7 @@ Fill in the functions in order, and run `grade nested-sampling` as you go.
 Rules
 - `prior_transform(u)` maps one point of the unit cube, of shape (ndim,), to the parameters θ.
   `log_likelihood(theta)` takes one such θ and returns ln L. Neither takes many points at once.
+- ln L is finite and has no plateaus, so two draws never tie.
 - Logarithms are natural. Stay with them: `np.logaddexp(a, b)` is ln(eᵃ + eᵇ), and cannot underflow.
 - Draw random numbers from `rng`, a numpy Generator, and set no seed inside a function.
 - Do not change an argument in place. Formulas are checked to five digits.
@@ -138,7 +139,7 @@ def log_evidence(
     3. Stop once L_max · X < 0.01 Z, where L_max is the highest live L and X the volume left: the
        rest can then add only about 1%. Otherwise repeat.
 
-    At the end, add the live points, as `weigh_run` does.
+    At the end, add the live points, as `weigh_run` does. `n_live` may be as small as 6.
 
     >>> peak = lambda theta: -0.5 * theta[0] ** 2  # with the prior below, Z = √(2π) / 10
     >>> log_z = log_evidence(peak, lambda u: 10 * u - 5, 1, 200, np.random.default_rng(1))
@@ -156,8 +157,9 @@ def posterior_samples(
     n_live: int,
     rng: np.random.Generator,
 ) -> tuple[Array, Array]:
-    """The same run gives the posterior for free, if you keep each θ. Return (points, weights).
+    """A run gives the posterior for free, if you keep each θ. Return (points, weights).
 
+    Make a new run by the steps of `log_evidence`, and do not stop before its rule is met.
     `points` has shape (m + n_live, ndim): every dead point, then the last live ones. `weights` are
     theirs, from `weigh_run`. Do not resample or thin them. A posterior mean is `weights @ points`,
     and `rng.choice(points, size, p=weights)` gives samples of equal weight.
@@ -185,7 +187,7 @@ def log_bayes_factor(
         ln L = count · ln μ − μ − ln(count!)
 
     Model 1 has a signal and a background, μ = s + b. Model 0 has the background alone, μ = b. The
-    priors of s and b are as in `unit_to_prior`, and never give a negative value.
+    priors of s and b are as in `unit_to_prior`, and never give a negative value or μ = 0.
 
     The data multiply the odds for model 1 by B, and ln B > 5 counts as strong evidence. B is less
     than the ratio of the best fits, by Occam's factor: roughly the share of its prior for s that

@@ -50,8 +50,9 @@ def compact_kde(x: Array, data: Array, bandwidth: float, kernel: str) -> Array:
         "box":            K(u) = 1/2
         "epanechnikov":   K(u) = 3/4 (1 − u²)
 
-    So here `bandwidth` is the half-width of a bump. Of all kernels, Epanechnikov's gives the least
-    squared error, but the others are within a few per cent.
+    So here `bandwidth` is the half-width of a bump. Its very edge may count as inside or outside.
+    Of all kernels, Epanechnikov's gives the least squared error, but the others are within a few
+    per cent.
 
     >>> compact_kde(np.array([0.5, 4.0]), np.array([0.0, 1.5]), 2.0, "box")
     array([0.25, 0.  ])
@@ -103,8 +104,9 @@ def loo_bandwidth(data: Array) -> float:
 
         ln L(h) = Σᵢ ln f₋ᵢ(xᵢ)        f₋ᵢ = the estimate from the N − 1 points other than xᵢ
 
-    The graded data have no ties, and one maximum between 0.02 and 1 standard deviations of the
-    data. Get within 0.045 of the highest ln L: any minimiser of −ln L will do, or a grid whose
+    The graded data have no ties, and one maximum between 0.05 and 1 standard deviations of the
+    data (with either ddof). No density underflows in that range, but far below it ln L may come out
+    as −inf. Get within 0.045 of the highest ln L: any minimiser of −ln L will do, or a grid whose
     neighbours differ by at most 5%.
 
     >>> round(loo_bandwidth(np.array([0.0, 0.3, 1.0, 5.0, 5.6, 6.1])), 1)
@@ -132,6 +134,8 @@ def reflected_kde(x: Array, data: Array, bandwidth: float, lo: float, hi: float)
     and halves the density at the edge. Mirror the spill back in: give each data point xᵢ two
     images, at 2 lo − xᵢ and 2 hi − xᵢ, whose bumps have the same area 1/N as its own. The bandwidth
     is small beside the range, so images of images do not matter.
+
+    The data lie in the range, but `x` need not: return 0 where x < lo or x > hi.
 
     >>> reflected_kde(np.array([-0.1, 0.01]), np.array([0.0]), 1.0, 0.0, 10.0).round(3)
     array([0.   , 0.798])

@@ -225,7 +225,8 @@ def ringing_study(function: Callable[[Array], Array], sizes: list[int], grid: Ar
     Pass three curves through that table, and find the largest |curve − function| on `grid`.
 
     Return shape (len(sizes), 3), with the columns: the polynomial of degree n − 1, the linear
-    spline, and the natural cubic spline. For the polynomial use np.polyfit, or Lagrange's formula
+    spline, and the natural cubic spline. The graded n are at most 15, on a grid around zero, where
+    np.polyfit is precise enough for the polynomial. So is Lagrange's formula
 
         P(x) = Σᵢ yᵢ Πⱼ (x − xⱼ) / (xᵢ − xⱼ)        over all j ≠ i
 

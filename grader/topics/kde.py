@@ -1,11 +1,16 @@
 """Checks for kernel density estimation."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from grader.checks import (
     Array,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     any_of,
@@ -15,8 +20,10 @@ from grader.checks import (
     numbers,
     parts,
     reaches_maximum,
+    tabulated,
     when,
 )
+from grader.checks.pictures import band, beside, dots, horizontal, line
 from reference import kde
 
 exercise = Exercise(forbid=["scipy.stats.gaussian_kde", "sklearn.neighbors.KernelDensity"])
@@ -63,6 +70,32 @@ def is_a_mean_of_gaussians(student: Student, rng: Rng) -> Comparisons:
             "scaled-bandwidth": kde.density(x, data, h * data.std(ddof=1)),
         }
         yield close(student(x, data, h), density, "the density", at={"x": x}, mistakes=mistakes)
+
+
+@gaussian_kde.figure
+def density_with_residuals(student: Student, rng: Rng) -> Figure:
+    """The estimate from 200 points with h = 0.3, and below it its residuals from the truth."""
+    means, widths, shares = np.array([-2, 2]), np.array([0.5, 1]), np.array([0.4, 0.6])
+    peaks = rng.choice(2, 200, p=shares)
+    data, x = rng.normal(means[peaks], widths[peaks]), np.linspace(-5, 6, 150)
+    bumps = np.exp(-0.5 * ((x[:, None] - means) / widths) ** 2) / (np.sqrt(2 * np.pi) * widths)
+    truth = bumps @ shares
+    # The estimate's variance is about f ∫ K² du / (N h).
+    noise = np.sqrt(truth / (2 * np.sqrt(np.pi) * len(data) * 0.3))
+
+    def draw(density: Array) -> list[Plot]:
+        curves = [line(x, truth, "truth", faint=True), line(x, density, "estimate")]
+        residuals = [
+            band(x, -noise, noise, "±1σ of sampling noise", faint=True),
+            horizontal(0, faint=True),
+            line(x, density - truth),
+        ]
+        return [
+            Plot("x", "density", [*curves, dots(data, 0, "data", faint=True)]),
+            Plot("x", "estimate − truth", residuals),
+        ]
+
+    return beside(draw, lambda: numbers(student(x, data, 0.3), x.shape), kde.density(x, data, 0.3))
 
 
 compact_kde = exercise.task(
@@ -177,18 +210,29 @@ def has_a_clear_optimum(data: Array) -> bool:
     return bool(turns == 1 and 0.12 < scales[curve.argmax()] < 0.3 and gaps.max() < 0.7)
 
 
+def likelihood_curve(data: Array, best: float) -> Callable[[Any], float]:
+    """ln L at any bandwidth, from a table that is good to 0.002 near `best`, and coarse far off."""
+    table = tabulated(
+        lambda steps: [kde.loo_log_likelihood(data, h) for h in best * np.exp(np.sinh(steps) / 10)],
+        low=-5,
+        high=5,
+        points=101,
+    )
+    return lambda h: float(table(np.arcsinh(10 * np.log(h / best)))) if h > 0 else -np.inf
+
+
 @loo_bandwidth.check(points=3)
 def maximises_the_likelihood(student: Student, rng: Rng) -> Comparisons:
     """The bandwidth maximises the leave-one-out likelihood."""
     data = draw_until(has_a_clear_optimum, lambda: two_peaks(rng, 70))
-    h = numbers(student(data), ())
+    h, best = numbers(student(data), ()), float(kde.loo_bandwidth(data))
     yield reaches_maximum(
         h,
-        kde.loo_bandwidth(data),
-        lambda width: kde.loo_log_likelihood(data, width) if width > 0 else -np.inf,
+        best,
+        likelihood_curve(data, best),
         "the bandwidth",
         mistakes={
-            "collapses": when(0 < h < 0.03 * data.std()),
+            "collapses": when(0 < h < 0.06 * data.std()),
             "grows": when(h > 0.95 * data.std()),
             "rule-of-thumb": kde.rule_of_thumb(data),
         },
@@ -206,6 +250,7 @@ reflected_kde = exercise.task(
         "counts-images": "Your area is 1/3. The images must not count towards N.",
         "one-mirror": "You reflect at one end only.",
         "not-cut": "Your density is right inside the range, but must be zero outside it.",
+        "open-ends": "Your density is zero at lo or at hi itself. Both ends belong to the range.",
     },
 )
 
@@ -215,14 +260,16 @@ def keeps_its_area(student: Student, rng: Rng) -> Comparisons:
     """What spills over either end is mirrored back in, and nothing is left outside."""
     lo, hi, h = rng.uniform(1, 2), rng.uniform(6, 8), rng.uniform(0.25, 0.45)
     data = lo + (hi - lo) * rng.beta(0.6, 0.8, 60)
-    x = rng.permutation(np.linspace(lo - 0.7, hi + 0.7, 50) + rng.uniform(-0.05, 0.05))
-    inside, density = (x > lo) & (x < hi), kde.reflected_density(x, data, h, lo, hi)
+    grid = np.linspace(lo - 0.7, hi + 0.7, 50) + rng.uniform(-0.05, 0.05)
+    x = rng.permutation(np.r_[grid, lo, hi])
+    inside, density = (x >= lo) & (x <= hi), kde.reflected_density(x, data, h, lo, hi)
     ends = ((lo, np.inf), (-np.inf, hi))
     mistakes = {
         "not-reflected": inside * kde.density(x, data, h),
         "counts-images": density / 3,
         "one-mirror": any_of(inside * kde.reflected_density(x, data, h, *end) for end in ends),
         "not-cut": 3 * kde.density(x, np.r_[data, 2 * lo - data, 2 * hi - data], h),
+        "open-ends": any_of(density * ~np.isin(x, lost) for lost in ([lo], [hi], [lo, hi])),
     }
     yield close(student(x, data, h, lo, hi), density, "the density", at={"x": x}, mistakes=mistakes)
 

@@ -11,6 +11,8 @@ from grader.checks import (
     Array,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     any_of,
@@ -23,6 +25,8 @@ from grader.checks import (
     when,
     within_noise,
 )
+from grader.checks.pictures import beside, dots, line
+from grader.checks.values import Batch
 from reference import nested
 
 exercise = Exercise(
@@ -255,20 +259,20 @@ draw_above = exercise.task(
         "one-number-for-all": "All parameters share one random number. Draw one for each.",
         "prefers-high-l": "Your draws crowd towards the peak. Take the first point that passes.",
     },
+    seconds=60,
 )
 
 
 def draws(student: Student, peak: Pyramid, volume: float, n: int) -> tuple[Array, Array]:
     results = student.many([(*peak.problem(), peak.log_l(volume), student.rng)] * n)
-    pairs = [parts(result, "theta", "log_l") for result in results]
-    points = np.array([numbers(theta, (peak.ndim,)) for theta, _ in pairs])
-    return points, np.array([numbers(log_l, ()) for _, log_l in pairs])
+    points, log_l = zip(*(parts(result, "theta", "log_l") for result in results), strict=True)
+    return numbers(Batch(points), (n, peak.ndim)), numbers(Batch(log_l), (n,))
 
 
-@draw_above.random_check(points=2, size=600)
+@draw_above.random_check(points=2, size=22_000)
 def fills_the_contour(student: Student, rng: Rng, n: int) -> Comparisons:
     """The draws lie above the threshold, even a high one, and follow the prior there."""
-    for ndim, volume, size in ((2, rng.uniform(0.2, 0.3), n), (3, 1 / 1500, 14)):
+    for ndim, volume, size in ((2, rng.uniform(0.4, 0.5), n), (3, 1 / 1500, 14)):
         peak = Pyramid(rng, ndim)
         points, log_l = draws(student, peak, volume, size)
         yield from peak.contains(points)
@@ -302,14 +306,22 @@ log_evidence = exercise.task(
         "Keep only ln L of the live points, and a list of the dead ones' for `weigh_run`. "
         "In logarithms, the rule to stop is ln L_max + ln X < ln 0.01 + ln Z.",
     ],
-    mistakes={"z-for-log-z": "You return Z. Return its logarithm."},
+    mistakes={
+        "z-for-log-z": "You return Z. Return its logarithm.",
+        "misses-the-peak": (
+            "Your run ends before it has climbed the peak. Does your loop run at all, and until "
+            "the rule to stop is met?"
+        ),
+    },
     seconds=30,
 )
 
 
-def two_rings(rng: Rng) -> tuple[tuple[Function, Function, int], Array]:
-    """The lesson's rings, times a constant, as a problem and as ln L on a grid."""
-    height = math.exp(rng.uniform(3.6, 4))  # so that Z, ln Z and L_max are far apart
+RINGS = [(1, 2.5, 3.1, 2), (1.5, 2.7, 2.7, 1)]
+
+
+def rings_problem(height: float) -> tuple[Function, Function, int]:
+    """The lesson's rings, times a constant."""
     top = math.log(height / (0.1 * math.sqrt(2 * math.pi)))
 
     def log_likelihood(theta: Any) -> float:
@@ -318,16 +330,21 @@ def two_rings(rng: Rng) -> tuple[tuple[Function, Function, int], Array]:
         inner = -50 * (math.hypot(x - 2.7, y - 2.7) - 1) ** 2 + math.log(1.5)
         return top + max(outer, inner) + math.log1p(math.exp(-abs(outer - inner)))
 
-    problem = (
+    return (
         described(f"the lesson's two rings, times {height:.4g}", log_likelihood),
         described("flat on [0, 6]²", lambda u: np.multiply(u, 6.0)),
         2,
     )
+
+
+def two_rings(rng: Rng) -> tuple[tuple[Function, Function, int], Array]:
+    """The rings as a problem, and as ln L on a grid."""
+    height = math.exp(rng.uniform(3.6, 4))  # so that Z, ln Z and L_max are far apart
     grid = 6 * np.stack(np.meshgrid(midpoints(100), midpoints(100)), axis=-1).reshape(-1, 2)
-    return problem, rings_log_l(grid, [(height, 2.5, 3.1, 2), (1.5 * height, 2.7, 2.7, 1)], 0.1)
+    return rings_problem(height), rings_log_l(grid, RINGS, 0.1) + math.log(height)
 
 
-@log_evidence.random_check(points=3, size=100)
+@log_evidence.random_check(points=2, size=100)
 def finds_the_evidence(student: Student, rng: Rng, n: int) -> Comparisons:
     """ln Z is right within a run's noise: for the rings, and for a peak in three dimensions."""
     (rings, rings_grid), peak = two_rings(rng), Pyramid(rng, 3)
@@ -349,6 +366,33 @@ def finds_the_evidence(student: Student, rng: Rng, n: int) -> Comparisons:
     )
 
 
+@log_evidence.check(points=1)
+def climbs_to_a_hidden_peak(student: Student, rng: Rng) -> Comparisons:
+    """A run finds a steep peak even if all of its first live points miss it."""
+    top = rng.uniform(1, 2)
+
+    def log_likelihood(theta: Any) -> float:
+        volume = abs(float(theta[0]))
+        return top - volume - 600 * max(volume - 0.1, 0)
+
+    problem = (
+        described("a peak with steep walls at ±0.1", log_likelihood),
+        described("flat on [−1, 1]", lambda u: np.array([2 * u[0] - 1])),
+        1,
+    )
+    log_z, _ = integral(np.array([log_likelihood([x]) for x in midpoints(1000)]))
+    # Six prior draws miss the peak every other time, and their mean L is then far too low.
+    # A nested run scatters by only 0.6, and falls 12 short less than once in 10¹² runs.
+    lowest = numbers(student.many([(*problem, 6, student.rng)] * 16), (16,)).min()
+    yield holds(
+        lowest > log_z - 12,
+        "With 6 live points, some runs give an ln Z that is far too low.",
+        observed=f"{lowest:.1f} in the lowest of 16 runs",
+        expected=f"{log_z:.1f} ± 0.6",
+        mistakes={"misses-the-peak": when(True)},
+    )
+
+
 posterior_samples = exercise.task(
     "posterior_samples",
     hints=[
@@ -365,6 +409,7 @@ posterior_samples = exercise.task(
             "you replace that row: save a copy."
         ),
         "no-volumes": "Your weights are proportional to L alone. Each needs its volume ΔX too.",
+        "stops-early": "Your run stops too soon. Go on until L_max · X < 0.01 Z.",
     },
     seconds=30,
 )
@@ -401,16 +446,63 @@ def is_a_nested_run(student: Student, rng: Rng, n: int) -> Comparisons:
     # Each X is the last one times the largest of n uniform numbers, whose nth power is uniform.
     first = np.r_[1, volumes[order[: SURE_DEATHS * n]]]
     what = "the ratios of one dead point's volume X to the last one's, to the power n_live,"
-    yield follows((first[1:] / first[:-1]) ** n, uniform_cdf, what)
+    shrinks = follows((first[1:] / first[:-1]) ** n, uniform_cdf, what)
+    yield shrinks
 
-    log_l, expected = peak.log_l(volumes), np.empty(size)
-    expected[order] = nested.weigh(*np.split(log_l[order], [-n])).weights
-    only_dead = np.exp(log_l - np.argsort(order) / n)
+    log_l, ranks, deaths = peak.log_l(volumes), np.argsort(order), size - n
+    only_dead, left = np.exp(log_l - ranks / n), math.exp(-deaths / n)
+    masses = np.where(ranks < deaths, -math.expm1(-1 / n) * only_dead, np.exp(log_l) * left / n)
     mistakes = {
         "no-volumes": np.exp(log_l) / np.exp(log_l).sum(),
         "no-live-points": only_dead / only_dead.sum(),
     }
-    yield close(weights, expected, "the list of weights", mistakes=mistakes)
+    yield close(weights, masses / masses.sum(), "the list of weights", mistakes=mistakes)
+
+    if shrinks:  # otherwise X is not what the rule takes it to be, and that is the fault to report
+        rest = math.exp(log_l.max()) * left / masses.sum()
+        yield holds(
+            rest < 0.013,  # room for testing the rule a step earlier, or with another sum for Z
+            "The run ends before the rule to stop is met.",
+            observed=f"L_max · X = {rest:.3f} Z",
+            expected="under 0.01 Z",
+            mistakes={"stops-early": when(True)},
+        )
+
+
+@posterior_samples.figure
+def samples_of_the_rings(student: Student, rng: Rng) -> Figure:
+    """A run with 50 live points closes in on the lesson's two rings, and samples both."""
+    n_live, turn = 50, np.linspace(0, 2 * np.pi, 80)
+    circles = [
+        line(x + radius * np.cos(turn), y + radius * np.sin(turn), faint=True)
+        for _, x, y, radius in RINGS
+    ]
+
+    def draw(run: tuple[Any, ...]) -> Plot:
+        weights = numbers(run[1], (np.size(run[1]),))
+        points = numbers(run[0], (len(weights), 2))
+        chosen = np.unique(np.searchsorted(np.cumsum(weights) / weights.sum(), midpoints(300)))
+        samples, others = points[chosen], np.delete(points, chosen, axis=0)
+        marks = [
+            *circles,
+            dots(others[:, 0], others[:, 1], "other points", faint=True),
+            dots(samples[:, 0], samples[:, 1], "posterior samples"),
+        ]
+        return Plot("x", "y", marks, x_range=(0, 6), y_range=(0, 6), equal_scales=True)
+
+    run = nested.sample(
+        lambda points: rings_log_l(points, RINGS, 0.1),
+        lambda u: 6 * u,
+        2,
+        rng=rng,
+        n_live=n_live,
+        tolerance=0.01,
+    )
+    return beside(
+        draw,
+        lambda: parts(student(*rings_problem(1), n_live, student.rng), "points", "weights"),
+        (run.points, run.weights),
+    )
 
 
 log_bayes_factor = exercise.task(
@@ -439,8 +531,11 @@ def weighs_signal_against_background(student: Student, rng: Rng, n: int) -> Comp
     priors = ("uniform", 0.0, most), ("uniform", least, least + 1)
     estimate = numbers(student(count, *priors, n, student.rng), ())
     best_ratio = count * math.log(count / (least + 1)) - count + least + 1
+    is_best_fit = abs(estimate - best_ratio) < 0.01  # a fit has no noise
+    if not is_best_fit:  # a count of zero must give a number too, but would crash a fit
+        numbers(student(0, ("uniform", 0.0, 2.0), ("uniform", 1.0, 2.0), 20, student.rng), ())
     mistakes = {
-        "best-fits": when(abs(estimate - best_ratio) < 0.01),  # a fit has no noise
+        "best-fits": when(is_best_fit),
         "swapped-models": -log_b,
         "b-for-log-b": when(abs(np.log(estimate) - log_b) < 5 * sigma),
     }

@@ -1,6 +1,6 @@
 """Checks for splines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,8 @@ from grader.checks import (
     Array,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     any_of,
@@ -18,6 +20,7 @@ from grader.checks import (
     parts,
     when,
 )
+from grader.checks.pictures import beside, dots, line
 from reference import smoothing_spline as smoothing
 from reference import splines
 from reference.splines import Spline
@@ -28,6 +31,8 @@ READY_MADE = [
     *("UnivariateSpline", "InterpolatedUnivariateSpline"),
 ]
 exercise = Exercise(forbid=["numpy.interp", *(f"scipy.interpolate.{name}" for name in READY_MADE)])
+
+SHOWN_KNOTS = np.array([-1, -0.6, -0.25, 0.03, 0.35, 0.55, 1])
 
 
 def table(rng: Rng, n: int, *, even: bool = False) -> tuple[Array, Array]:
@@ -50,6 +55,25 @@ def slips(curve: Spline, x: Array) -> dict[str, object]:
         "sorts-x": curve(np.sort(x)),
         "misses-a-knot": any_of(np.where(np.isin(x, lost), 0, curve(x)) for lost in ends),
     }
+
+
+def runge(x: Array) -> Array:
+    return 1 / (1 + 25 * np.asarray(x) ** 2)
+
+
+def through_the_points(student: Student, build: Callable[..., Spline], *slopes: object) -> Figure:
+    """One kind of spline through Runge's function."""
+    x, y = np.union1d(np.linspace(-1, 1, 160), SHOWN_KNOTS), runge(SHOWN_KNOTS)
+
+    def draw(values: Array) -> Plot:
+        curves = [line(x, runge(x), "truth", faint=True), line(x, values, "spline")]
+        return Plot("x", "y", [*curves, dots(SHOWN_KNOTS, y, "knots", faint=True)])
+
+    return beside(
+        draw,
+        lambda: numbers(student(x, SHOWN_KNOTS, y, *slopes), x.shape),
+        build(SHOWN_KNOTS, y, *slopes)(x),
+    )
 
 
 linear_spline = exercise.task(
@@ -87,6 +111,12 @@ def joins_the_points(student: Student, rng: Rng) -> Comparisons:
         "next-piece": when(is_line(following, (np.diff(y) / h)[following])),
     }
     yield close(observed, curve(x), "the spline", at={"x": x}, mistakes=mistakes)
+
+
+@linear_spline.figure
+def lines_through_the_points(student: Student, rng: Rng) -> Figure:
+    """Straight lines through seven points of a resonance have a corner at every knot."""
+    return through_the_points(student, splines.linear)
 
 
 quadratic_spline = exercise.task(
@@ -131,6 +161,12 @@ def passes_its_slope_on(student: Student, rng: Rng) -> Comparisons:
     yield close(observed, curve(x), "the spline", at={"x": x}, mistakes=mistakes)
 
 
+@quadratic_spline.figure
+def parabolas_through_the_points(student: Student, rng: Rng) -> Figure:
+    """Parabolas through seven points of a resonance have no corners, but zigzag after the peak."""
+    return through_the_points(student, splines.quadratic, 0.1)
+
+
 hermite_spline = exercise.task(
     "hermite_spline",
     hints=[
@@ -161,6 +197,12 @@ def has_the_given_slopes(student: Student, rng: Rng) -> Comparisons:
         "wrong-slopes": when(is_cubic and not np.allclose(observed, per_t, rtol=1e-4)),
     }
     yield close(observed, curve(x), "the spline", at={"x": x}, mistakes=mistakes)
+
+
+@hermite_spline.figure
+def cubics_with_the_true_slopes(student: Student, rng: Rng) -> Figure:
+    """Cubics through seven points of a resonance, with its true slope at each."""
+    return through_the_points(student, splines.hermite, -50 * SHOWN_KNOTS * runge(SHOWN_KNOTS) ** 2)
 
 
 natural_cubic = exercise.task(
@@ -209,6 +251,22 @@ def on_uneven_knots(student: Student, rng: Rng) -> Comparisons:
     """The same holds on uneven knots, whether many or few."""
     for n in (10, 4):
         yield from is_the_natural_cubic(student, rng, *table(rng, n))
+
+
+@natural_cubic.figure
+def spline_against_polynomial(student: Student, rng: Rng) -> Figure:
+    """Through eleven points of a resonance, one polynomial rings, but the spline does not."""
+    x, knots = np.linspace(-1, 1, 201), np.linspace(-1, 1, 11)
+    y = runge(knots)
+    polynomial = line(x, splines.polynomial(x, knots, y), "one polynomial", faint=True)
+
+    def draw(values: Array) -> Plot:
+        marks = [polynomial, line(x, values, "spline"), dots(knots, y, "knots", faint=True)]
+        return Plot("x", "y", marks)
+
+    return beside(
+        draw, lambda: numbers(student(x, knots, y), x.shape), splines.natural_cubic(knots, y)(x)
+    )
 
 
 jumps_and_integral = exercise.task(
@@ -326,6 +384,13 @@ ringing_study = exercise.task(
 )
 
 
+def misses_of(function: Callable[[Array], Array], n: int, grid: Array) -> Array:
+    knots = np.linspace(grid[0], grid[-1], n)
+    y = function(knots)
+    curves = (build(knots, y)(grid) for build in (splines.linear, splines.natural_cubic))
+    return np.asarray([splines.polynomial(grid, knots, y), *curves] - function(grid))
+
+
 @ringing_study.check(points=3)
 def finds_the_largest_errors(student: Student, rng: Rng) -> Comparisons:
     """The table holds the largest error of the polynomial and of both splines for each size."""
@@ -335,19 +400,12 @@ def finds_the_largest_errors(student: Student, rng: Rng) -> Comparisons:
         lambda x: 1 / (1 + ((np.asarray(x) - centre) / width) ** 2),
     )
     sizes, grid = [5, 8, 11, 13], np.linspace(-rng.uniform(1.1, 1.3), rng.uniform(1.1, 1.3), 151)
-
-    def errors(n: int) -> Array:
-        knots = np.linspace(grid[0], grid[-1], n)
-        y = resonance(knots)
-        curves = (build(knots, y)(grid) for build in (splines.linear, splines.natural_cubic))
-        return np.asarray([splines.polynomial(grid, knots, y), *curves] - resonance(grid))
-
-    misses = np.array([errors(n) for n in sizes])
+    misses = np.array([misses_of(resonance, n, grid) for n in sizes])
     largest = np.abs(misses).max(axis=2)
     mistakes = {
         "signed-error": any_of([misses.max(axis=2), -misses.min(axis=2)]),
         "typical-error": any_of([np.abs(misses).mean(axis=2), np.mean(misses**2, axis=2) ** 0.5]),
-        "n-pieces": lambda: [np.abs(errors(n + 1)).max(axis=1) for n in sizes],
+        "n-pieces": lambda: [np.abs(misses_of(resonance, n + 1, grid)).max(axis=1) for n in sizes],
         "column-order": any_of([largest[:, [1, 2, 0]], largest[:, [0, 2, 1]], largest[:, ::-1]]),
     }
     yield close(
@@ -357,4 +415,22 @@ def finds_the_largest_errors(student: Student, rng: Rng) -> Comparisons:
         names=("polynomial", "linear", "natural cubic"),
         at={"n": np.c_[sizes]},
         mistakes=mistakes,
+    )
+
+
+@ringing_study.figure
+def ringing_grows_with_the_knots(student: Student, rng: Rng) -> Figure:
+    """On Runge's function, more knots help the splines, but make one polynomial ring ever more."""
+    sizes, grid = [5, 7, 9, 11, 13, 15], np.linspace(-1, 1, 101)
+    function = described("Runge's function", lambda x: 1 / (1 + 25 * np.asarray(x) ** 2))
+
+    def draw(largest: Array) -> Plot:
+        names = ("polynomial", "linear", "natural cubic")
+        curves = [line(sizes, column, name) for column, name in zip(largest.T, names, strict=True)]
+        return Plot("number of knots", "largest error", curves, log_y=True)
+
+    return beside(
+        draw,
+        lambda: numbers(student(function, sizes, grid), (len(sizes), 3)),
+        np.array([np.abs(misses_of(runge, n, grid)).max(axis=1) for n in sizes]),
     )
