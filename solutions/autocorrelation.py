@@ -72,6 +72,7 @@ def sky_map(directions: Array, n_rows: int, n_columns: int) -> Array:
     All cells have the same solid angle. The rows are even steps of sin δ from −1 to 1, so row 0 is
     in the south. The columns are even steps of α from 0 to 2π, where α = 0 is the x axis and
     α = π/2 the y axis. Return an array of shape (n_rows, n_columns), whose mean is 1.
+    No graded event lies on the edge of a cell, or at a pole.
 
     >>> sky = np.array([[0.48, 0.64, 0.6], [-0.48, 0.64, 0.6], [0.48, -0.64, -0.6]])
     >>> sky_map(sky, 2, 3)
@@ -94,7 +95,7 @@ def two_point(directions: Array, angles: Array) -> Array:
 
     The step function Θ is 1 for a positive argument and 0 for a negative one. So each pair counts
     once, no event pairs with itself, and C rises from 0 at φ = 0 to 1 at φ = π. In the graded data
-    no pair is exactly φ apart.
+    no pair is exactly φ apart. The graded skies are small, so plain loops pass, here and later.
 
     >>> sky = np.array([[1.0, 0, 0], [0, 1, 0], [-1, 0, 0]])  # 90°, 90° and 180° apart
     >>> two_point(sky, np.radians([60, 100, 170])).round(3)
@@ -143,6 +144,9 @@ def isotropy_test(
     - null_ks holds the same distance for each of `n_skies` isotropic skies of as many events.
     - p_value = (k + 1) / (n_skies + 1), if k of null_ks are at least as large as ks. Under isotropy
       the data are one more such sky, so they count too, and the p-value is never 0.
+
+    C takes discrete values, so ties are common. Compare with `>=`. A tie that rounding breaks may
+    go either way.
 
     Why not look ks up in a KS table? Tables are for independent values, but if A is close to B and
     to C, then B is close to C. In the classic case of 100 events and 10,000 skies, a distance that
@@ -212,7 +216,7 @@ def source_search(
     null skies' curves as the expected one. Measure every sky's distance from it with lp for p = 2.
 
     - p_values has shape (M,). Each is (k + 1) / (K + 1), if k of the null skies are at least as far
-      from the expected curve as that sky is.
+      from the expected curve as that sky is. Ties count, and rounding decides none that is graded.
     - power is the share of the p-values that are at most `level`. With no source it is about
       `level`, the rate of false discoveries.
 

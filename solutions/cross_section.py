@@ -191,10 +191,12 @@ def shrinking_bins(
     All marks lie between 0 and 1. For each of `bin_numbers`, cut that range into so many equal bins
     and count `events`. A row of a table is the posterior's (mean, sd), found in one of two ways:
 
-        known:      a_below(x) = ∫₀ˣ a(x′) dx′ and b_below(x) give the exact aᵢ and bᵢ
-        simulated:  A and B are histograms of the marks `signal_events` and `background_events`
+    - known: a_below(x) = ∫₀ˣ a(x′) dx′ and b_below(x) give the exact aᵢ and bᵢ.
+    - simulated: A and B are histograms of the marks `signal_events` and `background_events`.
 
-    The first approaches the marked likelihood's answer. The second collapses towards σ = 0, with
+    `template_posterior` gives only a density. Hand its log to `flat_posterior` for the mean and sd.
+
+    `known` approaches the marked likelihood's answer. `simulated` collapses towards σ = 0, with
     an ever smaller sd. The cause is step 3's extra count: M bins add βM events to the background
     and αM to a, until no signal is needed. So keep the bins of a template well filled.
 
@@ -244,6 +246,7 @@ def two_mark_analysis(
     Return (binned, smoothed). `binned` is the posterior's (mean, sd) from `template_posterior`, on
     the square grid of bins that has `edges` along both axes. No point lies outside. `smoothed` has
     shape (len(bandwidths), 2), with the (mean, sd) from the marked likelihood for each h.
+    No graded h is so small that a(x, y) or b(x, y) underflows to 0.
 
     Coarse bins mix signal with background, which costs precision. A bad density costs more: it
     moves the mean, and the posterior, which takes a(x, y) and b(x, y) as exact, gives no warning.

@@ -1,5 +1,6 @@
 """Checks for the two-point correlation of arrival directions."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,8 @@ from grader.checks import (
     Comparison,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     alike,
@@ -22,10 +25,13 @@ from grader.checks import (
     parts,
     when,
 )
+from grader.checks.pictures import beside, dots, line
 from reference import isotropy, sky, toys
 from reference.two_point import correlation, distance, isotropic_correlation
 
 exercise = Exercise()
+
+Cdf = Callable[[Array], Array]
 
 
 def uniform(x: Array) -> Array:
@@ -54,6 +60,13 @@ def all_around(events: Array) -> Comparison:
     return follows(turns, uniform, "the values of arctan2(y, x) / π", mistakes=mistakes)
 
 
+def correlated(events: Array) -> dict[str, object]:
+    """The mistake of an α that depends on δ. Chance alone gives a covariance below 0.02."""
+    x, y, z = events.T
+    covariance = np.mean((z - z.mean()) * np.exp(1j * np.arctan2(y, x)))
+    return {"shared-random-number": when(abs(covariance) > 0.1)}
+
+
 isotropic_sky = exercise.task(
     "isotropic_sky",
     hints=[
@@ -65,6 +78,7 @@ isotropic_sky = exercise.task(
         "uniform-angle": "Your events crowd at the poles. It is sin δ that is uniform, not δ.",
         "one-hemisphere": "All your events are in the north. sin δ runs from −1 to 1.",
         "half-turn": "Your right ascensions cover half a turn. They run from 0 to 2π.",
+        "shared-random-number": "Your α depends on δ. Draw α from a random number of its own.",
         "cube": "You scale points from a cube to length 1, which favours the corners.",
     },
 )
@@ -78,7 +92,7 @@ def height_from_a_cube(z: Array) -> Array:
     return np.asarray(np.interp(z, np.sin(delta), shares))
 
 
-@isotropic_sky.random_check(points=2, size=20_000)
+@isotropic_sky.random_check(points=2, size=24_000)
 def prefers_no_direction(student: Student, rng: Rng, n: int) -> Comparisons:
     """The events are independent unit vectors, with no preferred direction."""
     events = numbers(student(n, student.rng), (n, 3))
@@ -90,9 +104,11 @@ def prefers_no_direction(student: Student, rng: Rng, n: int) -> Comparisons:
     }
     yield follows(events[:, 2], uniform, "the values of z", mistakes=mistakes)
     yield all_around(events)
-    yield follows(events @ any_axis(rng), uniform, "the components along a random axis")
-    cosines = np.sum(events[::2] * events[1::2], axis=1)
-    yield follows(cosines, uniform, "the cosines between successive events")
+    along, shared = events @ any_axis(rng), correlated(events)
+    yield follows(along, uniform, "the components along a random axis", mistakes=shared)
+    # Each cosine is uniform wherever the earlier event lies, so they are independent.
+    cosines = np.sum(events[:-1] * events[1:], axis=1)
+    yield follows(cosines, uniform, "the cosines between successive events", mistakes=shared)
 
 
 sky_map = exercise.task(
@@ -125,6 +141,31 @@ def has_cells_of_equal_area(student: Student, rng: Rng) -> Comparisons:
             "north-first": relative[::-1],
         }
         yield close(student(events, *shape), relative, "the map", mistakes=mistakes)
+
+
+def sky_with_a_source(rng: Rng) -> Array:
+    """100 events, a quarter of them from one spot."""
+    alpha = np.r_[rng.normal(3.5, 0.17, 25), rng.uniform(0, 2 * np.pi, 75)]
+    delta = np.r_[rng.normal(-0.4, 0.15, 25), np.arcsin(rng.uniform(-1, 1, 75))]
+    return sky.unit_vectors(alpha, delta.clip(-np.pi / 2, np.pi / 2))
+
+
+@sky_map.figure
+def map_of_a_source(student: Student, rng: Rng) -> Figure:
+    """100 events, 25 of them from a source, and in each cell a box whose area shows its value."""
+    events, shape = sky_with_a_source(rng), (5, 9)
+    counts, (alpha, delta) = sky.counts_map(events, *shape), sky.coordinates(events)
+    relative = counts / counts.mean()
+    rows, columns = np.indices(shape).reshape(2, -1, 1) + 0.5
+    across, up = np.array([[-1, 1, 1, -1, -1, np.nan], [-1, -1, 1, 1, -1, np.nan]])
+
+    def draw(cells: Array) -> Plot:
+        half = np.sqrt(np.abs(cells).reshape(-1, 1) / relative.max()) / 2  # the fullest cell fits
+        x, y = (columns + half * across) * 360 / shape[1], (rows + half * up) * 2 / shape[0] - 1
+        marks = [dots(np.degrees(alpha), np.sin(delta), "events", faint=True), line(x, y, "map")]
+        return Plot("α (degrees)", "sin δ", marks, x_range=(0, 360), y_range=(-1, 1))
+
+    return beside(draw, lambda: numbers(student(events, *shape), shape), relative)
 
 
 two_point = exercise.task(
@@ -175,6 +216,29 @@ def counts_each_pair_once(student: Student, rng: Rng) -> Comparisons:
             "far-pairs": 1 - curve,
         }
         yield close(student(events, angles), curve, "C", at={"φ": angles}, mistakes=mistakes)
+
+
+@two_point.figure
+def excess_of_close_pairs(student: Student, rng: Rng) -> Figure:
+    """C(φ) of 100 events, 25 of them from a source, and below it the excess over isotropy."""
+    events, angles = sky_with_a_source(rng), np.radians(np.linspace(0, 180, 25))
+    degrees, isotropic = np.degrees(angles), isotropic_correlation(angles)
+
+    def draw(curve: Array) -> list[Plot]:
+        return [
+            Plot(
+                "φ (degrees)",
+                name,
+                [
+                    line(degrees, isotropic - base, "isotropy", faint=True),
+                    line(degrees, curve - base, "this sky"),
+                ],
+            )
+            for name, base in (("C", 0 * isotropic), ("C − C_iso", isotropic))
+        ]
+
+    right = correlation(events, angles)
+    return beside(draw, lambda: numbers(student(events, angles), angles.shape), right)
 
 
 distances = exercise.task(
@@ -241,11 +305,17 @@ isotropy_test = exercise.task(
         ),
         "no-plus-one": "Your p-value is k / n_skies, which can be 0. Count the data as a sky too.",
         "wrong-tail": "You count the skies closer to isotropy than the data. Count the others.",
+        "misses-ties": "You count only the skies that are further out. One that ties counts too.",
         "ks-table": "Your p-value is from a KS table, but pairs are not independent. Use null_ks.",
         "one-null-sky": "All your null distances are equal. Draw a new sky each time.",
         "wrong-size": "Your null skies have 100 events. They need as many as the data.",
     },
 )
+
+
+def skies_of_two(separations: list[float]) -> Array:
+    """Skies whose C is 0 or 1 at every angle, so that their distances tie exactly."""
+    return np.array([[[1, 0, 0], [np.cos(phi), np.sin(phi), 0]] for phi in separations])
 
 
 def tested(returned: object, n_skies: int) -> tuple[Array, Array, Array]:
@@ -282,6 +352,13 @@ def ranks_the_data(student: Student, rng: Rng) -> Comparisons:
         }
         yield close(p_value, (k + 1) / (n_skies + 1), "the p-value", mistakes=mistakes)
 
+    # Two events at two angles have only three distances, so a quarter of the skies tie.
+    (events,), angles = skies_of_two([0.5]), rng.uniform([1, 2], [1.1, 2.1])
+    ks, p_value, null = tested(student(events, angles, 99, student.rng), 99)
+    least, most = ((np.sum(null >= ks - nudge) + 1) / 100 for nudge in (0, 1e-6))
+    mistakes = {"misses-ties": (np.sum(null > ks) + 1) / 100}
+    yield close(p_value, np.clip(p_value, least, most), "the p-value", mistakes=mistakes)
+
 
 @isotropy_test.random_check(points=1, size=400)
 def simulates_isotropy(student: Student, rng: Rng, n: int) -> Comparisons:
@@ -289,15 +366,16 @@ def simulates_isotropy(student: Student, rng: Rng, n: int) -> Comparisons:
     n_events, angles = int(rng.integers(12, 17)), uneven_angles(rng, 12)
     _, _, null = tested(student(clustered_sky(rng, n_events, angles), angles, n, student.rng), n)
 
-    def simulated(size: int) -> Array:
-        return isotropy.simulated_distances(size, n, angles=angles, rng=rng).round(6)
+    def simulated(size: int, n_skies: int) -> Array:
+        return isotropy.simulated_distances(size, n_skies, angles=angles, rng=rng).round(6)
 
+    rounded = null.clip(-1, 2).round(6)  # so that ties with the reference stay ties
+    right = simulated(n_events, n)
     mistakes = {
         "one-null-sky": when(np.ptp(null) == 0 and 0 < null[0] < 1),
-        "wrong-size": lambda: simulated(100),
+        "wrong-size": when(lambda: alike(rounded[:200], simulated(100, 200))),
     }
-    rounded = null.clip(-1, 2).round(6)  # so that ties with the reference stay ties
-    yield from alike(rounded, simulated(n_events), "the values of null_ks", mistakes=mistakes)
+    yield from alike(rounded, right, "the values of null_ks", mistakes=mistakes)
 
 
 observed_sky = exercise.task(
@@ -311,9 +389,11 @@ observed_sky = exercise.task(
         "no-projection": "Your zenith angles have the density sin θ. The factor cos θ is missing.",
         "uniform-zenith": "Your zenith angles are uniform. Their density is ∝ sin θ cos θ.",
         "no-zenith-cut": "You accept events down to the horizon. Stop at max_zenith.",
+        "wrong-hemisphere": "Your array is in the wrong hemisphere. Keep the latitude's sign.",
         "ignores-flux": "Your events follow the exposure alone. Weight them by the flux too.",
         "too-few-events": "You try n events and return those accepted. Go on until you have n.",
     },
+    seconds=40,
 )
 
 
@@ -322,44 +402,77 @@ def recorded(student: Student, n: int, flux: sky.Flux, site: sky.Observatory) ->
     return numbers(returned, (n, 3), shorter="too-few-events")
 
 
-def heights(site: sky.Observatory, zenith: Array, rng: Rng) -> Array:
-    """sin δ for events at these zenith angles."""
-    north = np.sin(zenith) * np.cos(rng.uniform(0, np.pi, len(zenith)))
-    return np.asarray(np.sin(site.latitude) * np.cos(zenith) + np.cos(site.latitude) * north)
+# Rings of declination, so fine that the distribution functions below are good to 0.0001.
+RING_EDGES = np.linspace(-np.pi / 2, np.pi / 2, 401)
+RINGS = (RING_EDGES[:-1] + RING_EDGES[1:]) / 2
+SITES = [(site, site.exposure(RINGS) * np.cos(RINGS)) for site in (sky.AUGER, sky.TELESCOPE_ARRAY)]
+COSINES = np.sin(RING_EDGES)
 
 
-@observed_sky.random_check(points=2, size=8000)
+def from_shares(shares: Array) -> Cdf:
+    """The distribution function with these weights between successive `COSINES`."""
+    below = np.r_[0, shares.cumsum()] / shares.sum()
+    return lambda cosines: np.asarray(np.interp(cosines, COSINES, below))
+
+
+def projected(rings: Array, weights: Array, elevation: float) -> Array:
+    """The shares of n · axis between successive `COSINES`, for n spread evenly around rings.
+
+    The rings and the axis are given by their angles above the equator.
+    """
+    centres, swings = np.sin(rings) * np.sin(elevation), np.cos(rings) * np.cos(elevation)
+    below = np.arcsin(np.clip((COSINES[:, None] - centres) / swings, -1, 1))
+    return np.asarray(np.diff(below @ weights))
+
+
+def heights(site: sky.Observatory, zenith: Array, sin_delta: Array) -> Array:
+    """The distribution function of sin δ, if these zenith angles are equally likely."""
+    shares = projected(np.pi / 2 - zenith, np.ones(len(zenith)), site.latitude)
+    return from_shares(shares)(sin_delta)
+
+
+@observed_sky.random_check(points=2, size=24_000)
 def follows_the_exposure(student: Student, rng: Rng, n: int) -> Comparisons:
     """An isotropic flux follows the exposure, at Auger and at the Telescope Array."""
     flat = described("a flux of 1 everywhere", lambda n: np.ones(np.shape(n)[:-1]))
-    for site in (sky.AUGER, sky.TELESCOPE_ARRAY):
-        events, u = recorded(student, n, flat, site), rng.random(n)
+    u = (np.arange(400) + 0.5) / 400
+    for site, exposure in SITES:
+        events, widest = recorded(student, n, flat, site), site.max_zenith
         yield on_the_sphere(events)
         mistakes = {
-            "no-projection": heights(site, np.arccos(1 - u * (1 - np.cos(site.max_zenith))), rng),
-            "uniform-zenith": heights(site, u * site.max_zenith, rng),
-            "no-zenith-cut": heights(site, np.arcsin(np.sqrt(u)), rng),
+            "no-projection": partial(heights, site, np.arccos(1 - u * (1 - np.cos(widest)))),
+            "uniform-zenith": partial(heights, site, u * widest),
+            "no-zenith-cut": partial(heights, site, np.arcsin(np.sqrt(u))),
+            "wrong-hemisphere": from_shares(exposure[::-1]),
         }
-        right = site.sample(n, rng=rng)
-        yield from alike(events[:, 2], right[:, 2], "the values of sin δ", mistakes=mistakes)
+        yield follows(events[:, 2], from_shares(exposure), "the values of sin δ", mistakes=mistakes)
         yield all_around(events)
-        yield from alike(events[:, 0] * events[:, 2], right[:, 0] * right[:, 2], "the products xz")
+        # A tilted axis shows whether α depends on δ.
+        tilted = from_shares(projected(RINGS, exposure, np.pi / 4))
+        along = (events[:, 0] + events[:, 2]) / np.sqrt(2)
+        yield follows(along, tilted, "the values of (x + z) / √2", mistakes=correlated(events))
 
 
-@observed_sky.random_check(points=1, size=2000)
+@observed_sky.random_check(points=1, size=22_000)
 def follows_the_flux(student: Student, rng: Rng, n: int) -> Comparisons:
     """A dipole and a hot spot weight the exposure."""
-    axis = sky.unit_vectors(rng.uniform(0, 2 * np.pi), rng.uniform(0, 0.4))
-    towards = f"[{', '.join(f'{x:.3f}' for x in axis)}]"
+    declination = rng.uniform(0, 0.4)
+    axis = sky.unit_vectors(rng.uniform(0, 2 * np.pi), declination)
+    towards, radius = f"[{', '.join(f'{x:.3f}' for x in axis)}]", np.pi / 5  # on a ring's edge
     dipole = described(f"dipole({towards}, 0.8)", lambda n: (1 + 0.8 * (n @ axis)) / 1.8)
-    spot = described(
-        f"hot_spot({towards}, 0.6, 4)", lambda n: np.where(n @ axis > np.cos(0.6), 1, 1 / 4)
-    )
-    for flux, site in ((dipole, sky.AUGER), (spot, sky.TELESCOPE_ARRAY)):
-        cosines = recorded(student, n, flux, site) @ axis
-        right = sky.with_flux(flux, site.sample)(n, rng=rng) @ axis
-        mistakes = {"ignores-flux": site.sample(n, rng=rng) @ axis}
-        yield from alike(cosines, right, "the cosines to the source", mistakes=mistakes)
+    rim = np.cos(radius)
+    spot = described(f"hot_spot({towards}, π/5, 2)", lambda n: np.where(n @ axis > rim, 1, 1 / 2))
+    # Both fluxes depend only on the cosine to the source.
+    cosines = np.sin(RINGS)
+    profiles = 1 + 0.8 * cosines, np.where(cosines > rim, 2, 1)
+    for flux, profile, (site, exposure) in zip((dipole, spot), profiles, SITES, strict=True):
+        shares = projected(RINGS, exposure, declination)
+        yield follows(
+            recorded(student, n, flux, site) @ axis,
+            from_shares(shares * profile),
+            "the cosines to the source",
+            mistakes={"ignores-flux": from_shares(shares)},
+        )
 
 
 source_search = exercise.task(
@@ -373,6 +486,7 @@ source_search = exercise.task(
         "one-expected-sky": "Your expected curve is that of one null sky. Average all of them.",
         "wrong-distance": "You use the KS or the L¹ distance. This search uses lp with p = 2.",
         "misses": "You return the share of the sources that are missed. The power is the rest.",
+        "below-level": "A p-value that equals `level` is a discovery too.",
     },
 )
 
@@ -431,6 +545,14 @@ def finds_a_dipole(student: Student, rng: Rng) -> Comparisons:
 
 @source_search.check(points=1)
 def finds_a_hot_spot(student: Student, rng: Rng) -> Comparisons:
-    """They are right for a hot spot seen by the Telescope Array."""
+    """They are right for a hot spot seen by the Telescope Array, and when there are ties."""
     centre = sky.unit_vectors(rng.uniform(0, 2 * np.pi), 0.7)
     yield from searches(student, rng, sky.hot_spot(centre, 0.35, 5), sky.TELESCOPE_ARRAY)
+
+    # One sky ties with six null skies, and another with one. Eighths are not rounded.
+    skies, null_skies = skies_of_two([0.1, 1.3, 1.8]), skies_of_two([1.2] * 6 + [1.7])
+    returned = student(skies, null_skies, np.array([0.5, 1.0, 1.5, 2.0]), 2 / 8)
+    p_values, power = parts(returned, "p_values", "power")
+    mistakes = {"misses-ties": [1 / 8, 2 / 8, 1 / 8]}
+    yield close(p_values, [1 / 8, 1, 2 / 8], "the array of p-values", mistakes=mistakes)
+    yield close(power, 2 / 3, "the power", mistakes={"below-level": 1 / 3})

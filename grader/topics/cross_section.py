@@ -10,6 +10,8 @@ from grader.checks import (
     Array,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     any_of,
@@ -19,6 +21,7 @@ from grader.checks import (
     parts,
     when,
 )
+from grader.checks.pictures import beside, line, vertical
 from reference import bayes, cross_section, finite_templates, kde
 
 exercise = Exercise(forbid=["scipy.stats.gaussian_kde", "sklearn.neighbors.KernelDensity"])
@@ -110,7 +113,8 @@ def normalises(student: Student, sigmas: Array, log_l: Array) -> Comparisons:
 def near_zero(student: Student, rng: Rng) -> Comparisons:
     """The density has area 1, and the right mean and sd, for a signal too weak to be sure of."""
     sigmas, a, b = grid(rng), rng.uniform(2.5, 3), rng.uniform(3, 4)
-    yield from normalises(student, sigmas, cross_section.binned_log_likelihood(sigmas, 5, a, b))
+    for points in (sigmas, sigmas**2 / sigmas[-1]):  # in even and in uneven steps
+        yield from normalises(student, points, cross_section.binned_log_likelihood(points, 5, a, b))
 
 
 @flat_posterior.check(points=1)
@@ -234,6 +238,28 @@ def with_many_bins(student: Student, rng: Rng) -> Comparisons:
             "underflow": when(table is histograms and np.isnan(observed).all()),
         }
         yield close(observed, posterior(table), "the density", at={"σ": sigmas}, mistakes=mistakes)
+
+
+@template_posterior.figure
+def posterior_of_the_cross_section(student: Student, rng: Rng) -> Figure:
+    """The posterior from four bins, which is wider than if the small templates were exact."""
+    sigmas, truth, alpha, beta = np.linspace(0, 9, 91), 3, 0.4, 1.0
+    shapes = np.array([[1, 3, 7, 13], [18, 11, 5, 2]])
+    counts = rng.poisson(np.array([alpha * truth, beta]) @ (shapes + 1))
+    case = sigmas, counts, shapes[0], shapes[1], alpha, beta
+    a, b = alpha * (shapes[0] + 1), beta * (shapes[1] + 1)
+    exact = density(sigmas, cross_section.binned_log_likelihood(sigmas, counts, a, b))
+
+    def draw(posterior: Array) -> Plot:
+        marks = [
+            line(sigmas, posterior, "finite templates"),
+            line(sigmas, exact, "if they were exact", faint=True),
+            vertical(truth, "truth"),
+        ]
+        return Plot("σ (pb)", "p(σ | D)", marks)
+
+    right = density(sigmas, cross_section.template_log_likelihood(*case))
+    return beside(draw, lambda: numbers(student(*case), sigmas.shape), right)
 
 
 marked_log_likelihood = exercise.task(

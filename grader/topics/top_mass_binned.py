@@ -9,6 +9,8 @@ from grader.checks import (
     Array,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     any_of,
@@ -19,6 +21,7 @@ from grader.checks import (
     parts,
     when,
 )
+from grader.checks.pictures import bars, beside, dots, line, vertical
 from reference import binned_mass, cross_section, finite_templates, top_mass
 
 exercise = Exercise()
@@ -114,6 +117,8 @@ def closes_a_bin_when_all_are_filled(student: Student, rng: Rng) -> Comparisons:
     yield from merges(student, case, wrong_merges(*case))
     with_no_rest = templates + minimum * (np.arange(16) == 15)
     yield from merges(student, (with_no_rest, edges, minimum), {})
+    with_all_filled = templates + minimum
+    yield from merges(student, (with_all_filled, edges, minimum), {})
 
 
 source_probabilities = exercise.task(
@@ -294,6 +299,7 @@ measure_mass = exercise.task(
         "flat-in-strength": "Your prior is flat in the strengths, which favours small templates.",
         "own-maximum": "You scale each mass by its own maximum, which erases how well it fits.",
         "best-mass-only": "Your yields are for the most probable mass. Sum over the masses.",
+        "joint-underflows": "L underflows to 0. Subtract the largest ln L before you exponentiate.",
         "variances": "You return variances. The standard deviations are their square roots.",
     },
 )
@@ -310,7 +316,7 @@ def measured(student: Student, rng: Rng) -> tuple[tuple[Any, ...], Array, tuple[
 
 @measure_mass.check(points=2)
 def sums_over_the_yields(student: Student, rng: Rng) -> Comparisons:
-    """P(m | D) is the likelihood summed over both yields, and normalised."""
+    """P(m | D) is the likelihood summed over both yields and normalised, even if L underflows."""
     (observed, _), log_l, grids, signals = measured(student, rng)
 
     def posterior(table: Array) -> Array:
@@ -323,6 +329,16 @@ def sums_over_the_yields(student: Student, rng: Rng) -> Comparisons:
         "own-maximum": posterior(log_l - best),
     }
     yield close(observed, posterior(log_l), "P(m | D)", at={"m": grids[0]}, mistakes=mistakes)
+
+    # With 400 bins, ln L is about −900.
+    counts, templates = rng.poisson(5, 400), rng.poisson(20, (3, 400))
+    masses, s, b = np.array([[170.0, 175], [90, 110], [1880, 1920]])
+    case = counts, templates[:2], templates[2], masses, s, b
+    returned, _ = parts(student(*case), "probabilities", "summary")
+    probabilities = numbers(returned, masses.shape, finite=False)
+    underflow = {"joint-underflows": when(np.isnan(probabilities).all())}
+    expected = binned_mass.measure(*case).mass.probabilities
+    yield close(probabilities, expected, "P(m | D)", at={"m": masses}, mistakes=underflow)
 
 
 @measure_mass.check(points=2)
@@ -339,3 +355,43 @@ def reports_mass_and_yields(student: Student, rng: Rng) -> Comparisons:
     }
     at = {"parameter": np.c_[["m", "s", "b"]]}
     yield close(observed, expected, "the summary", at=at, names=("mean", "sd"), mistakes=mistakes)
+
+
+@measure_mass.figure
+def mass_and_fitted_templates(student: Student, rng: Rng) -> Figure:
+    """P(m | D) for 84 events, and below it the data over the templates at your mass and yields."""
+    truth, masses, edges = 173.5, np.arange(155.0, 196, 5), np.arange(80.0, 241, 20)
+
+    def histogram(*samples: Array) -> Any:
+        return np.histogram(np.hstack(samples), edges)[0]
+
+    signals = np.array([histogram(top_mass.simulate(400, mass, rng)) for mass in masses])
+    background = histogram(80 + rng.gamma(3, 17, 1200))
+    counts = histogram(top_mass.simulate(33, truth, rng), 80 + rng.gamma(3, 17, 51))
+    case = counts, signals, background, masses, np.linspace(8, 64, 8), np.linspace(20, 84, 9)
+
+    def draw(result: tuple[Array, Array]) -> list[Plot]:
+        probabilities, (_, (s, _), (b, _)) = result
+        signal = signals[probabilities.argmax()]
+        below = b * (background + 1) / np.sum(background + 1)
+        total = below + s * (signal + 1) / np.sum(signal + 1)
+        posterior = [
+            bars(np.r_[masses - 2.5, masses[-1] + 2.5], probabilities),
+            vertical(truth, "truth", faint=True),
+        ]
+        fit = [
+            line(np.repeat(edges, 2)[1:-1], np.repeat(total, 2), "signal + background"),
+            bars(edges, below, "background", faint=True),
+            dots(edges[:-1] + 10, counts, "data"),
+        ]
+        return [
+            Plot("top mass (GeV)", "P(m | D)", posterior),
+            Plot("reconstructed mass (GeV)", "events per 20 GeV", fit),
+        ]
+
+    def yours() -> tuple[Array, Array]:
+        probabilities, summary = parts(student(*case), "probabilities", "summary")
+        return numbers(probabilities, masses.shape), numbers(summary, (3, 2))
+
+    right = binned_mass.measure(*case)
+    return beside(draw, yours, (right.mass.probabilities, [each.estimate for each in right]))

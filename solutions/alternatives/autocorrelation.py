@@ -138,7 +138,7 @@ def source_search__loops(skies: Any, null_skies: Any, angles: Any, level: float)
     lp = [distances__loops(curve, mean, angles, 2)[0] for curve in curves]
     null = sorted(lp[len(skies) :])
     p_values = [1 - bisect.bisect_left(null, each) / (len(null) + 1) for each in lp[: len(skies)]]
-    return p_values, len([p for p in p_values if p < level]) / len(skies)
+    return p_values, len([p for p in p_values if p <= level]) / len(skies)
 
 
 def source_search__all_at_once(skies: Any, null_skies: Any, angles: Any, level: float) -> Any:

@@ -98,11 +98,13 @@ def yield_scan__logs(counts: Any, signal: Any, background: Any, s_grid: Any, b_g
 def measure_mass__loops(
     counts: Any, signals: Any, background: Any, masses: Any, s_grid: Any, b_grid: Any
 ) -> tuple[Any, Any]:
-    weights = {}
+    logs = {}
     for mass, signal in zip(masses, signals, strict=True):
         table = yield_scan__loops(counts, signal, background, s_grid, b_grid)
         for (i, s), (j, b) in itertools.product(enumerate(s_grid), enumerate(b_grid)):
-            weights[mass, s, b] = math.exp(table[i][j])
+            logs[mass, s, b] = table[i][j]
+    top = max(logs.values())
+    weights = {point: math.exp(log_l - top) for point, log_l in logs.items()}
     total, summary = sum(weights.values()), []
     for axis in range(3):
         mean = sum(w * point[axis] for point, w in weights.items()) / total
