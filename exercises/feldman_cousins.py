@@ -20,7 +20,7 @@ Fill in the functions in order, and run `grade feldman-cousins` as you go.
 
 Rules
 - μ is always the signal alone, without the background. Both may be zero.
-- `cl` is the confidence level as a probability, such as 0.9.
+- `cl` is the confidence level as a probability, such as 0.9. It is above 0.5.
 - `mus` is a 1-D numpy array, in any order.
 - `COUNTS` holds every count that matters for means up to 60. The checks stay below 30.
 - Do not change an argument in place. Formulas are checked to five digits, and intervals to 0.02.
@@ -100,9 +100,9 @@ def unified_belt(mus: Array, background: float, cl: float) -> tuple[Counts, Coun
 def poisson_interval(n: int, background: float, cl: float) -> tuple[float, float]:
     """(low, high): the smallest and the largest μ whose row of the unified belt holds the count n.
 
-    Each end must be good to 0.02, so a grid of μ in steps of 0.01 will do. The graded intervals
-    end below μ = 20. The accepted μ can have a gap (n = 0, b = 2.5) or an island too thin for any
-    grid (n = 2, b = 5.9), but not in the graded cases.
+    Each end must be good to 0.02, so a grid of μ in steps of 0.01 will do. It may start just above
+    0, which avoids the ties. The graded intervals end below μ = 20. The accepted μ can have a gap
+    (n = 0, b = 2.5) or an island too thin for any grid (n = 2, b = 5.9), but not in graded cases.
 
     The paper's tables also raise some upper limits, so that none grows with the background. For
     n = 0 and b = 3 they give 1.08 where the plain belt gives 0.95. Either passes, as does a limit
@@ -128,7 +128,8 @@ def gaussian_interval(x: float, cl: float) -> tuple[float, float]:
     −2 ln R. Those results reach up to μ + t. They reach down to μ − t if that is positive, and
     otherwise to the negative x at which μ² − 2xμ = t², which is −∞ for μ = 0.
 
-    Each end must be good to 0.02. The graded intervals end below μ = 10.
+    At μ = 0, all x ≤ 0 tie at R = 1, and all are accepted. Each end must be good to 0.02, by any
+    method: a grid of μ in steps of 0.01 will do. The graded intervals end below μ = 10.
 
     >>> np.round(gaussian_interval(-1.0, 0.9), 1), np.round(gaussian_interval(2.0, 0.9), 1)
     (array([0. , 0.8]), array([0.6, 3.6]))

@@ -56,7 +56,7 @@ def grid_posterior(grid: Array, prior: Array, log_likelihood: Array) -> Array:
 
     `prior` holds the prior density at those points. It need not have area 1, and may be zero in
     places. `log_likelihood` holds ln L. With thousands of events, ln L is below −1000 everywhere,
-    and exp gives zero. But a constant factor in L cancels, so you may shift ln L first.
+    and exp gives zero. But a constant factor in L cancels, so first subtract the largest ln L.
 
     >>> grid = np.array([0.0, 0.5, 1.0])
     >>> grid_posterior(grid, np.array([0.0, 1.0, 1.0]), np.log([1.0, 1.0, 3.0]) - 5000).round(3)
@@ -96,7 +96,7 @@ def coin_estimates(heads: int, tosses: int, a: float, b: float) -> tuple[float, 
     and you will find another Beta density, so no grid is needed. Beta(a, b) peaks at
     (a − 1) / (a + b − 2). The maximum-likelihood estimate (MLE) is the peak of L alone.
 
-    With ten times the data, the prior loses its grip and the MAP moves towards the MLE:
+    With ten times the data, the prior loses its grip and the MAP moves towards the MLE.
 
     >>> np.round(coin_estimates(66, 100, 5.0, 17.0), 5)
     array([0.58197, 0.58333, 0.66   ])
@@ -117,9 +117,10 @@ def credible_intervals(grid: Array, density: Array, level: float) -> tuple[Pair,
     highest density first, so it always holds the MAP. For a skewed posterior the two differ, and
     if the peak is at a bound, the shortest interval becomes a limit.
 
-    `grid` is even and fine, and `density` has area 1 and one peak. Your ends may be grid points.
-    The central ends and the shortest interval's width must be good to four grid steps. The
-    probability inside the shortest may be off by as much as four steps at its denser end contain.
+    `grid` is even and fine, and `density` has area 1 and one peak. Your ends may be grid points,
+    and here plain sums do as well as trapezoids. The central ends and the shortest interval's
+    width must be good to four grid steps. The probability inside the shortest may be off by as
+    much as four steps at its denser end contain.
 
     >>> t = np.linspace(0, 20, 4001)
     >>> np.round(credible_intervals(t, np.exp(-t), 0.9), 1)
@@ -181,9 +182,10 @@ def branching_ratio(
     (mean, sigma), and gives a Beta prior. Integrate ε out, and return (mean, low, high): the
     posterior mean of θ and its central interval.
 
-    Each must be good to 0.003. Grids of 1,000 points in θ and 100 in ε will do, if they stop just
-    short of 0 and 1, where the logarithms are infinite. The data fix only the product θε, so ten
-    times as much barely helps. What is left is the systematic uncertainty:
+    Each must be good to 0.003. The logarithms are infinite at 0 and 1, so stop short of them. For
+    the graded cases, 1,000 points from 0.0005 to 0.9995 will do for θ, and 100 from 0.005 to 0.995
+    for ε. The data fix only the product θε, so ten times as much barely helps. What is left is the
+    systematic uncertainty.
 
     >>> np.round(branching_ratio(120, 400, (0.4, 0.1), (0.6, 0.06), 0.9), 2)
     array([0.48, 0.4 , 0.57])

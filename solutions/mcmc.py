@@ -100,6 +100,8 @@ def metropolis_hastings(
 
         min(1, p(y) q(x | y) / (p(x) q(y | x)))
 
+    Here `propose` never leaves the support, so you may call `log_q` for every proposal.
+
     >>> propose = lambda x, rng: x * np.exp(rng.normal())  # suits a positive parameter
     >>> log_q = lambda y, x: -0.5 * np.log(y / x) ** 2 - np.log(y)
     >>> rng = np.random.default_rng(1)
@@ -162,7 +164,8 @@ def chain_quality(chain: Array, n_sigma: float) -> tuple[float, float, float]:
         ρ(t) = Σᵢ dᵢ dᵢ₊ₜ / Σᵢ dᵢ²        τ(M) = 1 + 2 (ρ(1) + … + ρ(M))
 
     The numerator sums the N − t pairs that exist, and the denominator all N states. Far lags
-    add only noise, so stop at the smallest M ≥ 1 for which M ≥ 5 τ(M) (Sokal's window).
+    add only noise, so stop at the smallest M ≥ 1 for which M ≥ 5 τ(M) (Sokal's window). There
+    always is one, since τ(N − 1) = 0.
 
     - tau = τ(M), the autocorrelation time: the number of steps per independent draw.
     - n_effective = N / tau.

@@ -11,6 +11,8 @@ from grader.checks import (
     Comparison,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     any_of,
@@ -19,8 +21,10 @@ from grader.checks import (
     good_to,
     numbers,
     parts,
+    tabulated,
     when,
 )
+from grader.checks.pictures import band, beside, line
 from reference import bayes
 from reference.bayes import Beta
 
@@ -75,15 +79,15 @@ def small_fraction(student: Student, rng: Rng, offset: float) -> Comparisons:
     grid, width = np.linspace(0, 0.5, 101), rng.uniform(0.05, 0.1)
     prior = rng.uniform(2, 3) * np.maximum(1 - grid / rng.uniform(0.3, 0.4), 0)
     log_l = offset - 0.5 * ((grid - rng.uniform(0.02, 0.08)) / width) ** 2
-    posterior = bayes.grid_posterior(grid, log_l, prior)
+    density = bayes.grid_posterior(grid, log_l, prior).density
     observed = numbers(student(grid, prior, log_l), grid.shape, finite=False)
     mistakes = {
         "no-prior": bayes.grid_posterior(grid, log_l).density,
-        "adds-up-to-1": posterior.density / posterior.density.sum(),
-        "plain-sum": posterior.density / (posterior.density.sum() * grid[1]),
+        "adds-up-to-1": density / density.sum(),
+        "plain-sum": density / (density.sum() * grid[1]),
         "underflow": when(offset < -1000 and np.isnan(observed).all()),
     }
-    yield close(observed, posterior.density, "the density", at={"grid": grid}, mistakes=mistakes)
+    yield close(observed, density, "the density", at={"grid": grid}, mistakes=mistakes)
 
 
 @grid_posterior.check(points=1)
@@ -96,6 +100,28 @@ def has_area_one(student: Student, rng: Rng) -> Comparisons:
 def survives_many_events(student: Student, rng: Rng) -> Comparisons:
     """A very low ln L does not underflow."""
     yield from small_fraction(student, rng, rng.uniform(-5000, -2000))
+
+
+@grid_posterior.figure
+def prior_and_posteriors(student: Student, rng: Rng) -> Figure:
+    """A coin shows 66% heads, and the more tosses there are, the less the prior matters."""
+    grid, sizes = np.linspace(0.002, 0.9, 300), (50, 200, 1000)
+    prior = np.exp(Beta(5, 17).log_density(grid))
+    per_toss = 0.66 * np.log(grid) + 0.34 * np.log1p(-grid)
+
+    def draw(densities: list[Array]) -> Plot:
+        curves = [
+            line(grid, each, f"{n:,} tosses") for n, each in zip(sizes, densities, strict=True)
+        ]
+        return Plot(
+            "chance of heads θ", "density", [band(grid, 0, prior, "prior", faint=True), *curves]
+        )
+
+    return beside(
+        draw,
+        lambda: [numbers(student(grid, prior, n * per_toss), grid.shape) for n in sizes],
+        [bayes.grid_posterior(grid, n * per_toss, prior).density for n in sizes],
+    )
 
 
 beta_prior = exercise.task(
@@ -177,28 +203,30 @@ credible_intervals = exercise.task(
 STEPS = 4
 
 
-def skewed(rng: Rng) -> bayes.GridPosterior:
-    """The posterior of a rate after about two events."""
+def skewed(rng: Rng) -> tuple[Array, bayes.GridPosterior]:
+    """A grid, and on it the posterior of a rate after about two events."""
     x = np.linspace(0.001, 15, 1501)
-    return bayes.grid_posterior(x * rng.uniform(0.5, 3), rng.uniform(1.6, 2.4) * np.log(x) - x)
+    grid = x * rng.uniform(0.5, 3)
+    return grid, bayes.grid_posterior(grid, rng.uniform(1.6, 2.4) * np.log(x) - x)
 
 
-def at_a_bound(rng: Rng) -> bayes.GridPosterior:
-    """The posterior of a fraction that was measured to be above 1."""
-    x = np.linspace(0, 1, 1501)
-    return bayes.grid_posterior(x, -0.5 * ((x - rng.uniform(1, 1.05)) / rng.uniform(0.2, 0.3)) ** 2)
+def at_a_bound(rng: Rng) -> tuple[Array, bayes.GridPosterior]:
+    """A grid, and on it the posterior of a fraction that was measured to be above 1."""
+    grid = np.linspace(0, 1, 1501)
+    pull = (grid - rng.uniform(1, 1.05)) / rng.uniform(0.2, 0.3)
+    return grid, bayes.grid_posterior(grid, -0.5 * pull**2)
 
 
 @credible_intervals.check(points=1)
 def has_equal_tails(student: Student, rng: Rng) -> Comparisons:
     """The central interval leaves out the same probability on either side."""
     for level in (0.68, 0.9):
-        p, z = skewed(rng), NormalDist().inv_cdf((1 + level) / 2)
-        ends, _ = parts(student(p.grid, p.density, level), "central", "shortest")
+        (grid, p), z = skewed(rng), NormalDist().inv_cdf((1 + level) / 2)
+        ends, _ = parts(student(grid, p.density, level), "central", "shortest")
         yield good_to(
             ends,
             p.central_interval(level),
-            STEPS * (p.grid[1] - p.grid[0]),
+            STEPS * (grid[1] - grid[0]),
             "the central interval",
             names=("low", "high"),
             mistakes={
@@ -213,16 +241,44 @@ def has_equal_tails(student: Student, rng: Rng) -> Comparisons:
 def is_shortest(student: Student, rng: Rng) -> Comparisons:
     """No shorter interval holds as much, whether the peak is inside or at a bound."""
     # The ends themselves are not compared: the width hardly changes as an interval slides.
-    for p, level in ((skewed(rng), 0.9), (at_a_bound(rng), 0.68)):
-        _, ends = parts(student(p.grid, p.density, level), "central", "shortest")
+    for (grid, p), level in ((skewed(rng), 0.9), (at_a_bound(rng), 0.68)):
+        density, cdf = p.density, tabulated(p.cdf, grid[0], grid[-1], len(grid))
+        _, ends = parts(student(grid, density, level), "central", "shortest")
         (low, high), best = numbers(ends, (2,)), p.shortest_interval(level)
-        reach = STEPS * (p.grid[1] - p.grid[0])
+        reach = STEPS * (grid[1] - grid[0])
         is_central = np.allclose((low, high), p.central_interval(level), rtol=0, atol=reach)
         mistakes = {"central-for-shortest": when(is_central)}
         width, what = best[1] - best[0], "the width of the shortest interval"
         yield good_to(high - low, width, reach, what, mistakes=mistakes)
-        slack = reach * np.interp(best, p.grid, p.density).max()
-        yield good_to(p.cdf(high) - p.cdf(low), level, slack, "the probability in the shortest one")
+        slack = reach * np.interp(best, grid, density).max()
+        yield good_to(cdf(high) - cdf(low), level, slack, "the probability in the shortest one")
+
+
+@credible_intervals.figure
+def posterior_with_intervals(student: Student, rng: Rng) -> Figure:
+    """After 1 head in 12 tosses the posterior is skewed, so its two 68% intervals differ."""
+    grid, belief = np.linspace(0, 1, 801), Beta(1.5, 3)
+    prior = np.exp(belief.log_density(grid))
+    posterior = bayes.grid_posterior(grid, belief.updated(1, 12).log_density(grid))
+    density = posterior.density
+
+    def draw(intervals: Any) -> Plot:
+        central, (low, high) = intervals
+        inside, heights = np.linspace(low, high, 100), np.interp(central, grid, density)
+        posts = np.repeat(central, 3), [0, heights[0], np.nan, 0, heights[1], np.nan]
+        marks = [
+            line(grid, prior, "prior", faint=True),
+            line(grid, density, "posterior"),
+            band(inside, 0, np.interp(inside, grid, density), "shortest"),
+            line(*posts, "central"),
+        ]
+        return Plot("chance of heads θ", "density", marks, x_range=(0, 0.6))
+
+    return beside(
+        draw,
+        lambda: numbers(student(grid, density, 0.68), (2, 2)),
+        (posterior.central_interval(0.68), posterior.shortest_interval(0.68)),
+    )
 
 
 marginal_posterior = exercise.task(
@@ -254,6 +310,11 @@ def counting_experiment(rng: Rng, d: int) -> tuple[Callable[..., Any], list[Arra
     return described(f"ln p({names}) for {n} events", log_posterior), grids[:d]
 
 
+def is_a_slice(density: Array, table: Array) -> bool:
+    """Whether ln density is one column of the table, plus a constant."""
+    return bool(np.all(density > 0) and np.ptp(np.log(density) - table.T, axis=1).min() < 1e-4)
+
+
 def integrated(student: Student, rng: Rng, d: int) -> Comparisons:
     log_posterior, grids = counting_experiment(rng, d)
     density, cost = parts(student(log_posterior, grids), "density", "cost")
@@ -265,7 +326,7 @@ def integrated(student: Student, rng: Rng, d: int) -> Comparisons:
     mistakes = {
         "plain-sum": any_of([summed, summed / (summed.sum() * step), right / (right.sum() * step)]),
         "profiles": bayes.grid_posterior(grids[0], table.max(axis=1)).density,
-        "slices": any_of(bayes.grid_posterior(grids[0], column).density for column in table.T),
+        "slices": when(lambda: is_a_slice(observed, table)),
         "adds-up-to-1": right / right.sum(),
         "underflow": when(np.isnan(observed).all()),
     }

@@ -1,6 +1,7 @@
 """Checks for Neyman belts and the intervals of Feldman and Cousins."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from statistics import NormalDist
 from typing import Any
@@ -12,6 +13,8 @@ from grader.checks import (
     Comparison,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     any_of,
@@ -21,6 +24,7 @@ from grader.checks import (
     numbers,
     parts,
 )
+from grader.checks.pictures import band, beside, horizontal, line
 from reference import feldman_cousins as fc
 
 exercise = Exercise()
@@ -129,10 +133,15 @@ def wrong_belt(mistake: str, mus: Array, b: float, cl: float) -> Array:
         return np.transpose(fc.central_belt(mus, b, cl))
     if mistake in ("negative-signal", "no-background"):
         return np.transpose(fc.poisson_belt(mus + b * (mistake == "negative-signal"), 0, cl))
-    p, is_short = poisson(mus + b), mistake == "stops-short"
-    order = np.argsort(-(fc.likelihood_ratio(COUNTS, mus[:, None], b) if is_short else p))
+    p = poisson(mus + b)
+    if mistake == "stops-short":  # the count that was taken last is the edge of lower R
+        low, high = np.array(fc.poisson_belt(mus, b, cl), dtype=int)
+        best, rows = poisson(np.maximum(COUNTS, b)).diagonal(), np.arange(len(mus))
+        low_is_last = p[rows, low] / best[low] < p[rows, high] / best[high]
+        return np.transpose([low + low_is_last, high - ~low_is_last])
+    order = np.argsort(-p)
     ranked = np.take_along_axis(p, order, axis=1)
-    taken = ranked.cumsum(axis=1) - (0 if is_short else ranked) < cl
+    taken = ranked.cumsum(axis=1) - ranked < cl
     return np.transpose([np.where(taken, order, np.inf).min(axis=1), (taken * order).max(axis=1)])
 
 
@@ -146,6 +155,34 @@ def ranks_by_the_ratio(student: Student, rng: Rng) -> Comparisons:
         mus, b = scan(rng)
         mistakes = {name: partial(wrong_belt, name, mus, b, cl) for name in WRONG_BELTS}
         yield same_belt(student(mus, b, cl), fc.poisson_belt(mus, b, cl), mus, mistakes)
+    # With no background, the smallest signals accept the count 0 alone.
+    mus = rng.uniform([0.01, 0.2, 1], [0.08, 0.5, 3])
+    yield same_belt(student(mus, 0.0, 0.9), fc.poisson_belt(mus, 0.0, 0.9), mus, {})
+
+
+@unified_belt.figure
+def belt_with_an_interval(student: Student, rng: Rng) -> Figure:
+    """The 90% belt for a background of 3 is built in rows, and an interval is read in a column."""
+    mus, seen = np.arange(0.02, 12, 0.04), 8
+    central = fc.central_belt(mus, 3.0, 0.9)
+    outline = np.r_[central[0] - 0.5, np.nan, central[1] + 0.5], np.r_[mus, np.nan, mus]
+
+    def draw(belt: Array) -> Plot:
+        low, high = belt
+        rows = band(mus, low - 0.5, high + 0.5, "unified belt")
+        accepting = np.where((low <= seen) & (seen <= high), mus, np.nan)
+        marks = [
+            replace(rows, x=rows.y, y=rows.x),  # μ runs upwards, as in the paper
+            line(*outline, "central belt", faint=True),
+            line(seen, accepting, f"interval for n = {seen}"),
+        ]
+        return Plot("count n", "signal μ", marks, y_range=(0, 12))
+
+    return beside(
+        draw,
+        lambda: numbers(student(mus, 3.0, 0.9), (2, len(mus))),
+        np.array(fc.poisson_belt(mus, 3.0, 0.9)),
+    )
 
 
 poisson_interval = exercise.task(
@@ -299,6 +336,13 @@ flip_flop_study = exercise.task(
 )
 
 
+def flipping_coverage(mus: Array, b: float, central: fc.Belt, limit: Array, at: int) -> Array:
+    """Counts below `at` are judged by the upper limit's n_low, the others by the central belt."""
+    quiet = fc.Belt(limit, np.full_like(mus, at - 1))
+    loud = fc.Belt(np.maximum(central.low, at), central.high)
+    return fc.belt_coverage(mus, b, quiet) + fc.belt_coverage(mus, b, loud)
+
+
 @flip_flop_study.check(points=3)
 def undercovers_unlike_the_unified_belt(student: Student, rng: Rng) -> Comparisons:
     """Each count is judged in the belt that the policy picks for it."""
@@ -308,9 +352,7 @@ def undercovers_unlike_the_unified_belt(student: Student, rng: Rng) -> Compariso
     central, limit = fc.central_belt(mus, b, cl), fc.central_belt(mus, b, 2 * cl - 1).low
 
     def flipping(at: int, limit: Array = limit) -> Array:
-        quiet = fc.Belt(limit, np.full_like(mus, at - 1))
-        loud = fc.Belt(np.maximum(central.low, at), central.high)
-        return fc.belt_coverage(mus, b, quiet) + fc.belt_coverage(mus, b, loud)
+        return flipping_coverage(mus, b, central, limit, at)
 
     flip_flop, unified = parts(student(mus, b, p_discovery, cl), "flip_flop", "unified")
     mistakes = {
@@ -322,3 +364,24 @@ def undercovers_unlike_the_unified_belt(student: Student, rng: Rng) -> Compariso
     yield close(flip_flop, flipping(discovery), "the flip-flop coverage", at=at, mistakes=mistakes)
     mistakes = {"central": lambda: fc.belt_coverage(mus, b, central)}
     yield close(unified, honest, "the unified coverage", at=at, mistakes=mistakes)
+
+
+@flip_flop_study.figure
+def coverage_of_both(student: Student, rng: Rng) -> Figure:
+    """With a background of 3, flip-flopping at 3σ falls short of its claimed 90% for many μ."""
+    mus, b, first_discovery = np.arange(0.02, 12, 0.04), 3.0, 10
+    central, limit = fc.central_belt(mus, b, 0.9), fc.central_belt(mus, b, 0.8).low
+
+    def draw(coverages: Any) -> Plot:
+        flip_flop, unified = coverages
+        curves = [line(mus, unified, "unified"), line(mus, flip_flop, "flip-flop")]
+        return Plot("true signal μ", "coverage", [*curves, horizontal(0.9, "claimed", faint=True)])
+
+    return beside(
+        draw,
+        lambda: numbers(student(mus, b, 0.00135, 0.9), (2, len(mus))),
+        (
+            flipping_coverage(mus, b, central, limit, first_discovery),
+            fc.belt_coverage(mus, b, fc.poisson_belt(mus, b, 0.9)),
+        ),
+    )

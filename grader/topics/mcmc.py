@@ -11,6 +11,8 @@ from grader.checks import (
     Array,
     Comparisons,
     Exercise,
+    Figure,
+    Plot,
     Rng,
     Student,
     any_of,
@@ -23,6 +25,7 @@ from grader.checks import (
     when,
     within_noise,
 )
+from grader.checks.pictures import bars, beside, line, vertical
 from reference import convergence, mcmc
 
 exercise = Exercise(forbid=["emcee.EnsembleSampler"])
@@ -46,6 +49,34 @@ def gaussian(mean: float, width: float, offset: float = -3.0) -> Callable[[Any],
     )
 
 
+def moves_as_if(chains: Array, trials: Array, log_ratios: Array, group: Any = None) -> bool:
+    """Whether chains go up and down as often as a suspected rule would have them.
+
+    `trials` holds a proposal of that rule from each state but the last, and `log_ratios` the log
+    of its chance to be accepted. The states that `group` marks are counted apart from the others.
+    By default these are the lower half, which shows a drift.
+    """
+    origins, chances = chains[:, :-1], np.exp(np.minimum(log_ratios, 0))
+    marked = origins < np.median(origins) if group is None else group
+    for side in (np.less, np.greater):
+        surplus = side(chains[:, 1:], origins) - chances * side(trials, origins)
+        for half in (marked, ~marked):
+            totals = np.sum(surplus * half, axis=1)  # one for each chain, so they are independent
+            if not abs(totals.mean()) < 4.5 * totals.std() / math.sqrt(len(totals)):
+                return False
+    return True
+
+
+def never_rejecting(steps: Array) -> dict[str, Any]:
+    """The ways never to repeat a state, told apart by the steps in units of the proposal's."""
+    spread = steps.std() if steps.all() else math.nan
+    return {
+        "accepted-only": when(spread < 0.9),
+        "accepts-everything": when(0.95 < spread < 1.05),
+        "records-proposals": when(spread > 1.1),
+    }
+
+
 autoregressive_chain = exercise.task(
     "autoregressive_chain",
     hints=[
@@ -57,26 +88,33 @@ autoregressive_chain = exercise.task(
         "too-many-states": "Return exactly n_steps states. If you include the start, it counts.",
         "random-walk": "Your steps are centred on X, not on X/2.",
         "never-updates": "Every state is drawn around the start. Each should follow from the last.",
+        "halved-noise": "You halve the noise along with X. Its standard deviation stays 1.",
+        "ignores-start": "Your chain begins near 0, whatever the start is.",
     },
 )
 
 
-@autoregressive_chain.random_check(points=1, size=20_000)
+@autoregressive_chain.random_check(points=1, size=24_000)
 def halves_its_memory(student: Student, rng: Rng, n: int) -> Comparisons:
     """The chain leaves from the start, and each state is half the last plus a standard Gaussian."""
     start = rng.uniform(50, 100)
     chain = states(student(start, n, student.rng), n)
+    noise = chain[1:] - chain[:-1] / 2
     mistakes = {
         "random-walk": when(abs(np.diff(chain).std() - 1) < 0.05),
         "never-updates": when(abs(chain.mean() - start / 2) < 1 and chain.std() < 2),
+        "halved-noise": lambda x: normal_cdf(x, 0.5),
     }
-    yield follows(chain[1:] - chain[:-1] / 2, normal_cdf, "the values X′ − X/2", mistakes=mistakes)
+    yield follows(noise, normal_cdf, "the values X′ − X/2", mistakes=mistakes)
+    # A factor other than 1/2 hardly widens the noise, but makes it lean towards X or away from it.
+    outwards = np.where(chain[:-1] < 0, -noise, noise)
+    yield follows(outwards, normal_cdf, "the values (X′ − X/2) sign(X)", mistakes=mistakes)
     yield holds(
         np.isclose(chain[0], start) or abs(chain[0] - start / 2) < 8,
         "The chain does not leave from the start.",
         observed=f"a first state of {chain[0]:.4g}",
         expected=f"{start:.4g}, or about {start / 2:.4g}",
-        mistakes={"random-walk": mistakes["random-walk"]},
+        mistakes={"random-walk": mistakes["random-walk"], "ignores-start": when(abs(chain[0]) < 8)},
     )
 
 
@@ -93,6 +131,11 @@ metropolis = exercise.task(
         "accepted-only": (
             "Your chain never repeats a state. A rejection must record the current state again: "
             "that is how likely regions get their weight."
+        ),
+        "accepts-everything": "You accept every proposal, so your chain ignores the target.",
+        "records-proposals": "You record each proposal, even a rejected one. Record the state.",
+        "stale-log-prob": (
+            "You compare every proposal with the start. When the chain moves, update its log_prob."
         ),
         "only-uphill": "You accept only steps uphill. A step down must sometimes be accepted too.",
         "redraws-at-bound": (
@@ -124,20 +167,29 @@ def proposes_gaussian_steps(student: Student, rng: Rng, n: int) -> Comparisons:
     )
 
 
-@metropolis.random_check(points=2, size=4000)
+# This many chains catch a width that is off by 7% on all but about 1 seed in 10,000.
+@metropolis.random_check(points=2, size=5000)
 def keeps_a_gaussian(student: Student, rng: Rng, n: int) -> Comparisons:
     """Chains that start in a Gaussian target stay in it, and move as often as they should."""
     mean, width = rng.uniform(-3, 3), rng.uniform(0.1, 0.25)
     target, step, starts = gaussian(mean, width), 2.4 * width, rng.normal(mean, width, n)
     calls = ((target, start, step, 10, student.rng) for start in starts.tolist())
     chains = states(student.many(calls), n, 10)
+
+    def compares_with_the_start() -> bool:
+        x, at_start = chains[:, :-1], target(starts)[:, None]
+        trials = rng.normal(x, step)
+        # Such a chain moves too often while it is above its start, and too seldom below.
+        return moves_as_if(chains, trials, target(trials) - at_start, target(x) > at_start)
+
     yield from stationary(
         chains,
         starts,
         lambda x: normal_cdf(x - mean, width),
         mcmc.gaussian_acceptance(width**2, step),
         mistakes={
-            "accepted-only": when(np.diff(chains).all() and chains.std() < 2 * width),
+            **never_rejecting(np.diff(chains) / step),
+            "stale-log-prob": when(compares_with_the_start),
             "only-uphill": when(np.all(np.diff(target(chains)) >= 0) and np.diff(chains).any()),
         },
     )
@@ -155,9 +207,10 @@ def keeps_a_pile_at_a_bound(student: Student, rng: Rng, n: int) -> Comparisons:
     calls = ((target, start, step, STEPS, student.rng) for start in starts.tolist())
     chains = states(student.many(calls), n, STEPS)
 
-    def redraw(x: Array, rng: Rng) -> Array:
-        outside = normal_cdf(bound - x, step)
-        return np.asarray(x + step * scipy.special.ndtri(rng.uniform(outside, 1)))
+    def redraws() -> bool:
+        x = np.maximum(chains[:, :-1], bound)
+        jumps = step * scipy.special.ndtri(rng.uniform(normal_cdf(bound - x, step), 1))
+        return moves_as_if(chains, x + jumps, -jumps / scale)
 
     yield from stationary(
         chains,
@@ -165,11 +218,7 @@ def keeps_a_pile_at_a_bound(student: Student, rng: Rng, n: int) -> Comparisons:
         lambda x: -np.expm1(np.minimum(bound - x, 0) / scale),
         # An exponential accepts a step δ with probability exp(−|δ| / scale), on average.
         scipy.special.erfcx(step / scale / math.sqrt(2)),
-        mistakes={
-            "redraws-at-bound": lambda: mcmc.metropolis_hastings(
-                np.vectorize(target), starts, redraw, STEPS + 1, rng=rng
-            )
-        },
+        mistakes={"redraws-at-bound": when(redraws)},
     )
 
 
@@ -189,6 +238,34 @@ def converges_from_afar(student: Student, rng: Rng) -> Comparisons:
     )
 
 
+@metropolis.figure
+def trace_and_posterior(student: Student, rng: Rng) -> Figure:
+    """A chain for the coin (66 heads in 100) forgets its start, and then fills the posterior."""
+    a, b, start, step, n, burn_in = 71, 51, 0.1, 0.1, 2000, 100
+    thetas, edges = np.linspace(0.4, 0.76, 150), np.linspace(0.4, 0.76, 25)
+
+    def log_prob(theta: Any) -> Any:
+        inside = np.clip(theta, 0, 1)
+        return scipy.special.xlogy(a - 1, inside) + scipy.special.xlog1py(b - 1, -inside)
+
+    def draw(chain: Array) -> list[Plot]:
+        trace = [line(np.arange(400), chain[:400]), vertical(burn_in, "end of burn-in", faint=True)]
+        heights = np.histogram(chain[burn_in:], edges)[0] / ((n - burn_in) * np.diff(edges))
+        exact = np.exp(log_prob(thetas) - scipy.special.betaln(a, b))
+        posterior = [
+            bars(edges, heights, f"{n - burn_in:,} states"),
+            line(thetas, exact, "exact", faint=True),
+        ]
+        return [Plot("step", "θ", trace), Plot("θ", "posterior density", posterior)]
+
+    target = described(f"a Beta({a}, {b}) density", log_prob)
+    return beside(
+        draw,
+        lambda: states(student(target, start, step, n, student.rng), n),
+        mcmc.metropolis(target, [start], step, n, rng=rng)[0],
+    )
+
+
 metropolis_hastings = exercise.task(
     "metropolis_hastings",
     hints=[
@@ -198,6 +275,7 @@ metropolis_hastings = exercise.task(
     mistakes={
         "no-correction": "Your chain drifts, because it lacks Hastings' correction.",
         "inverted-correction": "Your correction is upside down: the way back belongs on top.",
+        "half-correction": "Your correction has only the way back. Divide by the way there.",
     },
 )
 
@@ -220,21 +298,34 @@ def corrects_a_skewed_proposal(student: Student, rng: Rng, n: int) -> Comparison
         lambda y, x: -0.5 * (np.log(y / x) / step) ** 2 - np.log(y),
     )
     calls = ((target, start, propose, log_q, STEPS, student.rng) for start in starts.tolist())
+    chains = states(student.many(calls), n, STEPS)
 
-    def corrected_by(log_proposal: Callable[[Array, Array], Array] | None) -> Array:
-        each = np.vectorize(propose, excluded={1})
-        return mcmc.metropolis_hastings(
-            target, starts, each, STEPS + 1, rng=rng, log_proposal=log_proposal
+    def accepts_by(log_ratio: Callable[[Array, Array], Array]) -> Any:
+        def fits() -> bool:
+            x = chains[:, :-1]
+            y = x * rng.lognormal(0, step, x.shape)
+            return moves_as_if(chains, y, log_ratio(x, y))
+
+        return when(fits)
+
+    def corrected_by(back: int, there: int) -> Any:
+        return accepts_by(
+            lambda x, y: target(y) - target(x) + back * log_q(x, y) + there * log_q(y, x)
         )
 
     yield from stationary(
-        states(student.many(calls), n, STEPS),
+        chains,
         starts,
         lambda x: normal_cdf(np.log(np.maximum(x, 0)) - centre, width),
         mcmc.gaussian_acceptance(width**2, step),  # in ln x, this is plain Metropolis
         mistakes={
-            "no-correction": lambda: corrected_by(None),
-            "inverted-correction": lambda: corrected_by(lambda y, x: log_q(x, y)),
+            **never_rejecting(np.diff(np.log(chains)) / step),
+            "no-correction": corrected_by(0, 0),
+            "inverted-correction": corrected_by(-1, 1),
+            "half-correction": corrected_by(1, 0),
+            "stale-log-prob": accepts_by(
+                lambda x, y: target(y) - target(starts)[:, None] + log_q(x, y) - log_q(y, x)
+            ),
         },
     )
 
@@ -301,6 +392,7 @@ chain_quality = exercise.task(
     ],
     mistakes={
         "no-factor-2": "Each lag counts twice in τ: once forwards and once backwards.",
+        "keeps-the-mean": "You multiply the states themselves. Subtract their mean first.",
         "divides-by-pairs": "You rescale each lag by its N − t pairs. All share one denominator.",
         "one-sided": "You use one tail of the Gaussian. Count both.",
         "ignores-tau": "This many independent draws are needed. Each of them takes τ steps.",
@@ -330,6 +422,8 @@ def sums_the_autocorrelation(student: Student, rng: Rng) -> Comparisons:
         rho, expected = convergence.autocorrelation(chain), autocorrelation_time(chain)
         mistakes = {
             "no-factor-2": windowed(np.cumsum(rho)),
+            # With the mean left in, ρ(t) never dies out, and τ grows with the chain's length.
+            "keeps-the-mean": when(n / 2 < tau < 1.1 * n),
             "divides-by-pairs": windowed(2 * np.cumsum(rho * n / (n - np.arange(n))) - 1),
         }
         yield close(tau, expected, "τ", mistakes=mistakes)
@@ -385,6 +479,7 @@ coin_posterior = exercise.task(
         "ignores-prior": "You sample the likelihood alone. Multiply it by the prior.",
         "prior-exponents": "The exponents of a Beta(a, b) prior are a − 1 and b − 1.",
         "wrong-level": "Your interval holds 90% or 95%. It should hold 68.27%.",
+        "tosses-for-tails": "You raise 1 − θ to the number of tosses. Only the tails belong there.",
     },
 )
 
@@ -401,8 +496,10 @@ def beta_summary(a: float, b: float, tail: float = TAIL) -> Array:
 def summarises_the_posterior(student: Student, rng: Rng, n: int) -> Comparisons:
     """The mean and the interval are those of the posterior, for many tosses and for few."""
     many = (int(rng.integers(60, 72)), 100, rng.uniform(4, 6), rng.uniform(15, 19))
-    few = (1, int(rng.integers(8, 11)), rng.uniform(1.5, 2), rng.uniform(4, 6))
-    for heads, tosses, prior_a, prior_b in (many, few):
+    # A small exponent is the one whose errors show, so each side has a case with one.
+    few_heads = (1, int(rng.integers(3, 5)), rng.uniform(1.5, 2), rng.uniform(8, 10))
+    few_tails = (2, 3, rng.uniform(6, 8), rng.uniform(1.5, 2))
+    for heads, tosses, prior_a, prior_b in (many, few_heads, few_tails):
         a, b = prior_a + heads, prior_b + tosses - heads
         expected, width = beta_summary(a, b), math.sqrt(a * b / (a + b + 1)) / (a + b)
         ends = expected[1:]
@@ -418,6 +515,7 @@ def summarises_the_posterior(student: Student, rng: Rng, n: int) -> Comparisons:
             mistakes={
                 "ignores-prior": beta_summary(heads + 1, tosses - heads + 1),
                 "prior-exponents": beta_summary(a + 1, b + 1),
+                "tosses-for-tails": beta_summary(a, b + heads),
                 "wrong-level": any_of(beta_summary(a, b, tail) for tail in (0.05, 0.025)),
             },
         )
