@@ -258,6 +258,7 @@ draw_above = exercise.task(
         "l-for-log-l": "You use L where ln L belongs.",
         "one-number-for-all": "All parameters share one random number. Draw one for each.",
         "prefers-high-l": "Your draws crowd towards the peak. Take the first point that passes.",
+        "gives-up": "You fail only at a high threshold. Do not limit the number of tries.",
     },
     seconds=60,
 )
@@ -282,6 +283,7 @@ def fills_the_contour(student: Student, rng: Rng, n: int) -> Comparisons:
             "Some draws have an ln L below the threshold.",
             observed=f"ln L = {peak.log_l(volume * shares.max()):.6g}",
             expected=f"above {peak.log_l(volume):.6g}",
+            mistakes={"gives-up": when(size != n)},
         )
         expected = peak.log_l(volume * shares)
         yield close(log_l, expected, "ln L", mistakes={"l-for-log-l": np.exp(expected)})
