@@ -1,11 +1,11 @@
-"""Times each command from a cold start, in units of Y, and finds the largest process.
+"""Times every command, on each exercise's solution, and finds the largest process. Linux only.
 
-Y is the time of `python -c "import numpy, scipy.stats"`, measured in the same run. Linux only.
+Y is the time of `python -c "import numpy, scipy.stats"`, measured in the same run.
 
-    python benchmarks/speed.py
+    python -m benchmarks.speed
 """
 
-import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -15,24 +15,25 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.timing import ENVIRONMENT, GRADE, Command, timed, watch_seconds
 from grader.course import Course
 
-REPEATS = 7
-GRADE = str(Path(sys.executable).with_name("grade"))
-# An installed package has its bytecode cached.
-ENVIRONMENT = {name: text for name, text in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+REPEATS = 3
+HEAVY_IMPORTS = "\nimport scipy.stats, scipy.optimize, matplotlib.pyplot\n"
 
 
-def seconds(command: list[str]) -> float:
-    start = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=ENVIRONMENT)
-    return time.perf_counter() - start
+def seconds(folder: Path, *command: str | Path) -> float:
+    runs = [timed(command, folder) for _ in range(REPEATS)]
+    assert not any(word in runs[0][1] for word in ("Error", "at fault", "✗")), runs[0][1]
+    return statistics.median(taken for taken, _ in runs)
 
 
-def peak_megabytes(command: list[str]) -> float:
+def peak_megabytes(command: Command, folder: Path) -> float:
     """The largest high-water mark of any process, read every millisecond in a run of its own."""
     peak = 0
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, env=ENVIRONMENT) as root:
+    with psutil.Popen(
+        [*map(str, command)], cwd=folder, stdout=subprocess.DEVNULL, env=ENVIRONMENT
+    ) as root:
         while root.poll() is None:
             try:
                 for process in (root, *root.children(recursive=True)):
@@ -45,27 +46,46 @@ def peak_megabytes(command: list[str]) -> float:
 
 
 def main(folder: Path) -> bool:
-    exercises = Course().entries
-    commands = {
-        "Y": [sys.executable, "-c", "import numpy, scipy.stats"],
-        "--help": [GRADE, "--help"],
-        "list": [GRADE, "list"],
-        "init": [GRADE, "init", str(folder)],
-        "demo": [GRADE, "demo"],
-        **{name: [GRADE, name, str(entry.solution)] for name, entry in exercises.items()},
-    }
-    # Taking turns spreads any drift of the machine evenly over the commands.
-    rounds = [{name: seconds(call) for name, call in commands.items()} for _ in range(REPEATS)]
-    times = {name: statistics.median(each[name] for each in rounds) for name in commands}
-    in_y = {name: value / times["Y"] for name, value in times.items()}
-    memory = {name: peak_megabytes(command) for name, command in commands.items()}
-    for name in commands:
-        print(f"{name:24} {times[name]:5.2f} s  {in_y[name]:5.2f} Y  {memory[name]:4.0f} MB")
+    whole = {"init": seconds(folder, GRADE, "init", ".")}
+    whole["init --notebooks"] = timed([GRADE, "init", "notebooks", "--notebooks"], folder)[0]
+    whole |= {name: seconds(folder, GRADE, name) for name in ("--help", "list", "demo")}
+    rows: dict[str, dict[str, float]] = {}
+    for name, entry in Course().entries.items():
+        file = Path(shutil.copy(entry.solution, folder))
+        row = rows[name] = {
+            "Y": seconds(folder, sys.executable, "-c", "import numpy, scipy.stats"),
+            "grade": seconds(folder, GRADE, name),
+            "--report": seconds(folder, GRADE, name, "--report"),
+            "hint": seconds(folder, GRADE, "hint", name, "--task", next(iter(entry.parameters))),
+            "solution": seconds(folder, GRADE, "solution", name),
+            "submit": timed([GRADE, "submit", name], folder)[0],
+            "MB": peak_megabytes([GRADE, name], folder),
+        }
+        file.write_text(file.read_text(encoding="utf-8") + HEAVY_IMPORTS, encoding="utf-8")
+        row["watch"] = watch_seconds(name, file)
+        row["reset"] = seconds(folder, GRADE, "reset", name)
+        print(
+            f"{name:23}",
+            *(f"{key} {value:.3g}" for key, value in row.items()),
+            sep="  ",
+            flush=True,
+        )
+    whole["grade alone"] = seconds(folder, GRADE)
+    print(*(f"{name} {value:.3g}" for name, value in whole.items()), sep="  ")
+    columns = {key: [row[key] for row in rows.values()] for key in row}
+    for summary in (statistics.median, max):
+        print(
+            f"{summary.__name__:23}",
+            *(f"{k} {summary(v):.3g}" for k, v in columns.items()),
+            sep="  ",
+        )
+    y = statistics.median(columns["Y"])
     targets = [
-        ("median exercise, Y", statistics.median(in_y[name] for name in exercises), 1),
-        ("slowest exercise, Y", max(in_y[name] for name in exercises), 5),
-        ("list and --help, Y", max(in_y["list"], in_y["--help"]), 0.3),
-        ("largest process, MB", max(memory[name] for name in commands if name != "Y"), 300),
+        ("median exercise, Y", statistics.median(columns["grade"]) / y, 1),
+        ("slowest exercise, Y", max(columns["grade"]) / y, 5),
+        ("median watch, Y", statistics.median(columns["watch"]) / y, 0.25),
+        ("list and --help, Y", max(whole["list"], whole["--help"]) / y, 0.3),
+        ("largest process, MB", max(columns["MB"]), 300),
     ]
     print()
     for label, value, limit in targets:

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 from grader import stubs
 from grader.errors import GraderError, InputError
 from grader.names import exercise_name, no_such
+from grader.seeds import top_level_seed
 from grader.settings import FILE_NAME, Choices, Settings
 
 if TYPE_CHECKING:
@@ -33,6 +35,8 @@ class Entry:
     choices: Choices = field(default_factory=Choices)
     stored: Path | None = None
     """In a student edition, the folder of what the reference computed."""
+    is_exam: bool = False
+    """An exam is one file, which serves as both its topic and its stub."""
 
     @property
     def title(self) -> str:
@@ -83,6 +87,8 @@ class Entry:
             if isinstance(node, ast.FunctionDef)
             and any(stubs.PLACEHOLDER in line for line in lines[node.lineno : node.end_lineno])
         }
+        if self.is_exam:
+            tasks = {task.name: [] for task in self._run_topic().tasks}
         return (ast.get_docstring(module) or self.name).splitlines()[0].rstrip("."), tasks
 
     def _read_stub(self) -> str:
@@ -92,18 +98,21 @@ class Entry:
 
     def load(self, *, remember: bool = False, tape: "Tape | None" = None) -> "Exercise":
         """Run the topic file. `remember` pays when one seed is graded many times."""
-        from grader.loading import load_topic
-
         if self.stored and tape is None:
             from grader.tape import Tape
 
             tape = Tape(self.stored)
-        exercise = load_topic(self.topic, self.solution.parent, remember=remember, tape=tape)
+        exercise = self._run_topic(remember, tape)
         names = [task.name for task in exercise.tasks]
         if names != list(self._outline[1]):
             raise GraderError(f"The tasks of {self.topic} are not those of {self.stub}.")
         exercise.choose(list(self.parameters), self.choices.points, self.choices.seconds)
         return exercise
+
+    def _run_topic(self, remember: bool = False, tape: "Tape | None" = None) -> "Exercise":
+        from grader.loading import load_topic
+
+        return load_topic(self.topic, self.solution.parent, remember=remember, tape=tape)
 
     @contextlib.contextmanager
     def started(self, source: "Source", launcher: "Launcher", seed: int) -> Iterator["Program"]:
@@ -111,15 +120,17 @@ class Entry:
         from grader.submission import Submission
 
         tasks, libraries = list(self.parameters), self.choices.libraries
-        with Submission(source, tasks, launcher, seed, libraries) as submission:
+        with Submission(source, tasks, launcher, top_level_seed(seed), libraries) as submission:
             from grader.student import Program  # needs numpy, which can load in the meantime
 
             yield Program(submission, self.parameters)
 
     def task_named(self, name: str) -> str:
-        if name not in self.parameters:
-            raise InputError(no_such(f"task in {self.name} called", name, self.parameters))
-        return name
+        """In any letter case."""
+        for task in (name, *self.parameters):
+            if task in self.parameters and task.lower() == name.lower():
+                return task
+        raise InputError(no_such(f"task in {self.name} called", name, self.parameters))
 
 
 class Course:
@@ -141,7 +152,20 @@ class Course:
         for name in (*chosen, *self.settings.choices):
             if name not in found:
                 raise InputError(f"{path}: {no_such('exercise called', name, found)}")
-        self.entries = {name: found[name] for name in chosen or Course().entries}
+        exams = sorted(self.folder.glob("exams/[!_.]*.py")) if self.folder else []
+        self.exams = {}
+        for path in exams:
+            name, solution = exercise_name(path.stem), path.parents[1] / "solutions" / path.name
+            self.exams[name] = Entry(name, path, path, solution, is_exam=True)
+        # A course folder that names nothing and holds nothing has the built-in exercises.
+        names = chosen if chosen or exams else list(Course().entries)
+        self.entries: dict[str, Entry] = {name: found[name] for name in names}
+
+    def with_exams(self) -> "Course":
+        """For an instructor's commands, to which an exam is one more exercise."""
+        course = copy.copy(self)
+        course.entries = self.entries | self.exams
+        return course
 
     def _found(self, topics: Path, stubs: Path, solutions: Path) -> dict[str, Entry]:
         paths = {exercise_name(path.stem): path for path in sorted(topics.glob("[!_.]*.py"))}
@@ -166,7 +190,9 @@ class Course:
     def secrets(self) -> list[Path]:
         """What student code must not read. The folder itself may hold the virtual environment."""
         return (
-            [self.folder / name for name in ("topics", "solutions", "exams")] if self.folder else []
+            [self.folder / name for name in ("topics", "solutions", "exams", "secret.txt")]
+            if self.folder
+            else []
         )
 
     @property

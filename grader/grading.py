@@ -18,6 +18,9 @@ from grader.results import CheckResult, Failure, Figure, NotPassed, Plot, Result
 from grader.seeds import DEFAULT_SEED, derive
 from grader.student import Calls, Examinee, Work
 
+Private = Literal["skip", "too", "only"]
+"""Whether the private checks are run."""
+
 
 @dataclass
 class Grading:
@@ -29,7 +32,7 @@ class Grading:
     seed: int
     _: KW_ONLY
     budget: float = BUDGET
-    private: Literal["skip", "too", "only"] = "skip"
+    private: Private = "skip"
     with_pictures: bool = False
     on_stage: Callable[[Check, Stage, float, list[Comparison]], None] = lambda *_: None
     """Is told each stage's p-value and comparisons."""

@@ -29,7 +29,10 @@ def docstrings(entry: Entry) -> dict[str, str]:
     module = ast.parse(entry.stub_text)
     functions = (node for node in module.body if isinstance(node, ast.FunctionDef))
     lesson = (ast.get_docstring(module) or "").partition("\n")[2].strip("\n")
-    return {"": lesson} | {node.name: ast.get_docstring(node) or "" for node in functions}
+    return {"": lesson} | {
+        node.name.lower() if entry.is_exam else node.name: ast.get_docstring(node) or ""
+        for node in functions
+    }
 
 
 def read_formulas(entry: Entry) -> dict[str, str]:

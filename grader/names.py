@@ -1,6 +1,7 @@
 """Names as people type them."""
 
 import difflib
+import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -18,3 +19,8 @@ def no_such(kind: str, name: str, known: Collection[str]) -> str:
     choices = ", ".join(known) if len(known) <= 30 else f"{len(known)} others"
     hint = f"Did you mean {spelt[nearest[0]]!r}?" if nearest else f"Choose from: {choices}."
     return f"There is no {kind} {name!r}. {hint}"
+
+
+def words(name: str) -> tuple[str, ...]:
+    """So that "Family, Given" matches "given_family"."""
+    return tuple(sorted(re.findall(r"[^\W_]+", name.casefold())))

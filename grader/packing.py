@@ -35,7 +35,7 @@ def engine_files(left_out: Collection[str] = ()) -> Files:
 
 def course_files(course: Course, entries: Sequence[Entry], **more: Any) -> Files:
     """The stubs, formulas and settings. The topics are the caller's to add."""
-    settings = {"exercises": [entry.name for entry in entries]}
+    settings: dict[str, Any] = {"exercises": [entry.name for entry in entries]}
     settings |= {"memory_mb": course.settings.memory_mb, "install": course.settings.install} | more
     for entry in entries:
         settings[entry.name] = {key: value for key, value in asdict(entry.choices).items() if value}

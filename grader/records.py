@@ -16,11 +16,12 @@ def as_dict(value: Any) -> Record:
 
 def result(record: Record) -> Result:
     notes = (Note(**note | {"failure": Failure(**note["failure"])}) for note in record["notes"])
-    return Result(**record | {"tasks": tuple(map(_task, record["tasks"])), "notes": tuple(notes)})
+    parts: Record = {"tasks": tuple(map(_task, record["tasks"])), "notes": tuple(notes)}
+    return Result(**record | parts)
 
 
 def _task(record: Record) -> TaskResult:
-    parts = {
+    parts: Record = {
         "checks": tuple(CheckResult(**check) for check in record["checks"]),
         "failure": record["failure"] and Failure(**record["failure"]),
         "sketch": record["sketch"] and _plot(record["sketch"]),
@@ -33,4 +34,5 @@ def _task(record: Record) -> TaskResult:
 
 
 def _plot(record: Record) -> Plot:
-    return Plot(**record | {"marks": [Mark(**mark) for mark in record["marks"]]})
+    parts: Record = {"marks": [Mark(**mark) for mark in record["marks"]]}
+    return Plot(**record | parts)

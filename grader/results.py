@@ -25,6 +25,8 @@ class Failure:
     printed: str = ""
     mistake: str | None = None
     advice: str = ""
+    needs_a_person: bool = False
+    """The grader cannot give the score: the instructor does."""
     calls: Any = field(default=None, compare=False, repr=False, metadata={"stored": False})
     """The batch of calls that showed it, to make them again. Only the run itself has these."""
 
@@ -127,6 +129,11 @@ class TaskResult:
     @property
     def message(self) -> str:
         return self.failure.message if self.failure else ""
+
+    @property
+    def unmarked(self) -> str:
+        """Why the instructor must give this task's score, or "" if there is no need."""
+        return self.failure.problem if self.failure and self.failure.needs_a_person else ""
 
     @property
     def mistake(self) -> str | None:

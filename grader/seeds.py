@@ -12,3 +12,8 @@ def derive(seed: int, *names: str | int) -> int:
     """
     digest = hashlib.blake2b(repr((seed, *names)).encode(), digest_size=16).digest()
     return int.from_bytes(digest)
+
+
+def top_level_seed(seed: int) -> int:
+    """For the statements of a student's file that are outside its functions."""
+    return derive(seed, "top level")

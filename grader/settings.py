@@ -87,13 +87,14 @@ _NAMES: Rule = (_is_names, 'a list of different names, such as ["a", "b"]')
 _PACKAGES: Rule = (_is_packages, 'a list of top-level import names, such as ["numpy", "scipy"]')
 _AMOUNTS: Rule = (_is_amounts, "a positive number for each task, such as { my_task = 5 }")
 _COURSE_KEYS: dict[str, Rule] = {
-    "exercises": _NAMES,
+    "exercises": (lambda value: value == [] or _is_names(value), _NAMES[1]),
     "libraries": _PACKAGES,
     "memory_mb": (lambda value: type(value) is int and value >= 300, "a whole number from 300 up"),
     "install": (is_address, "a URL for pip, with no spaces or quotes"),
     "practice_seeds": (lambda value: type(value) is int, "a whole number"),
     "demo": (lambda value: isinstance(value, dict), "a table"),
 }
+RESERVED_NAMES = [exercise_name(key) for key in _COURSE_KEYS]
 _EXERCISE_KEYS = {"tasks": _NAMES, "points": _AMOUNTS, "seconds": _AMOUNTS, "libraries": _PACKAGES}
 
 

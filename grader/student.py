@@ -30,6 +30,7 @@ class Calls:
     printed: str = ""
     seed: int = 0
     """Of the batch's random numbers. It is a hash, which does not give the run's seed away."""
+    values: list[Any] | None = None
     index: int | None = None
     """The call at fault, if one can be singled out."""
 
@@ -127,6 +128,10 @@ class RemoteStudent:
             self._require_variety(arguments[0], values[0])
         return Batch(values)
 
+    def repeat(self, calls: Calls) -> list[Any]:
+        """Make an earlier batch again, with the random numbers that it had."""
+        return self._request(list(calls.arguments), calls.seed)[0]
+
     def _require_variety(self, arguments: tuple[Any, ...], first: Any) -> None:
         """Catch a generator that is seeded anew inside the function."""
         latest = self.latest
@@ -137,14 +142,16 @@ class RemoteStudent:
                 return
         raise NotPassed(replace(_SAME_NUMBERS, observed=f"{show(first)} every time"), 0)
 
-    def _request(self, arguments: list[tuple[Any, ...]]) -> tuple[list[Any], bool]:
-        self.latest = replace(self.latest, arguments=(), printed="")
+    def _request(
+        self, arguments: list[tuple[Any, ...]], seed: int | None = None
+    ) -> tuple[list[Any], bool]:
+        self.latest = replace(self.latest, arguments=(), printed="", values=None)
         self._batches += 1
-        seed = derive(self._seed, self._batches)
-        reply = self._call(arguments, seed, may_retry=True)
+        reply = self._call(arguments, seed or derive(self._seed, self._batches), may_retry=True)
         self.latest = replace(self.latest, printed=str(reply.get("printed", ""))[:1000])
         values, index = reply.get("values"), reply.get("index")
         if isinstance(values, list) and len(values) == len(arguments):
+            self.latest = replace(self.latest, values=values)
             return values, bool(reply.get("used_rng"))
         is_index = isinstance(index, int) and 0 <= index < len(arguments)
         raise NotPassed(self._explain(Mishap.from_reply(reply)), index if is_index else None)

@@ -8,7 +8,6 @@ from grader.mishaps import Mishap, syntax_failure
 from grader.processes.handle import START_SECONDS, Worker, WorkerLostError
 from grader.processes.launcher import Launcher
 from grader.results import Note
-from grader.seeds import derive
 from grader.source import Source, Statement
 
 # Imports, definitions and what the tasks use get this long each.
@@ -72,8 +71,7 @@ class Submission:
         while True:
             worker = self._launcher.start()
             try:
-                path, seed = str(self.source.path), derive(self._seed, "top level")
-                beginning = (path, self.source.text, seed, self._libraries)
+                beginning = (str(self.source.path), self.source.text, self._seed, self._libraries)
                 worker.request("begin", *beginning, seconds=START_SECONDS)
                 if all(self._run(worker, statement) for statement in self.source.statements):
                     return worker

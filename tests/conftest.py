@@ -1,8 +1,10 @@
 """A tiny course of its own for testing the engine, and a way to run the real command."""
 
+import functools
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -20,6 +22,8 @@ from grader.stubs import make_stub
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+COMMAND = [sys.executable, "-P", "-m", "grader"]
 
 TOPIC = '''
 import numpy as np
@@ -101,6 +105,10 @@ def notebook(*cells):
     return json.dumps({"cells": [{"cell_type": "markdown", "source": "def no(:"}, *code]})
 
 
+def code_blocks(page):
+    return re.findall(r"(?s)```python\n(.*?)```", page)
+
+
 def write_tree(folder, files):
     for name, contents in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -153,7 +161,7 @@ METHODS = ["fork", "spawn"] if sys.platform == "linux" else ["spawn"]
 
 @pytest.fixture(scope="session")
 def launcher():
-    with Launcher() as shared:
+    with Launcher(["matplotlib.pyplot"]) as shared:
         yield shared
 
 
@@ -169,18 +177,19 @@ def toy_both_ways(request, tmp_path, monkeypatch):
         yield Toy(tmp_path, own)
 
 
+def run_grade(*arguments, cwd, stdin="", **variables):
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | {"PYTHONIOENCODING": "utf-8"} | variables,
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+
+
 @pytest.fixture
 def grade(tmp_path):
     """Run the command as a user would, in an empty folder."""
-
-    def run(*arguments, cwd=tmp_path, **variables):
-        return subprocess.run(
-            [sys.executable, "-P", "-m", "grader", *map(str, arguments)],
-            cwd=cwd,
-            env=os.environ | {"PYTHONIOENCODING": "utf-8"} | variables,
-            capture_output=True,
-            encoding="utf-8",
-            check=False,
-        )
-
-    return run
+    return functools.partial(run_grade, cwd=tmp_path)

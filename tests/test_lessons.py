@@ -11,7 +11,7 @@ import pytest
 
 from grader.answers import Answer
 from grader.course import Course
-from grader.verify import grade_answer
+from grader.verify.proof import grade_answer
 
 ENTRIES = Course().entries
 each_exercise = pytest.mark.parametrize("entry", ENTRIES.values(), ids=ENTRIES)

@@ -8,7 +8,7 @@ import pytest
 from grader.answers import answers
 from grader.course import Course
 from grader.memo import remember_reference
-from grader.verify import grade_answer
+from grader.verify.proof import grade_answer
 from reference import quadratic, sampling
 
 ENTRIES = Course().entries

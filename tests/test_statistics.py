@@ -115,13 +115,13 @@ def test_a_shared_budget_holds_through_the_whole_engine(toy):
     """1e-6 cannot be counted, so raise the budget until it can."""
     from grader.grading import Grading
     from grader.source import Source
-    from grader.submission import Submission
 
     entry, runs, budget = toy.entry, 300, 0.2
     exercise = entry.load()
-    with Submission(Source.read(entry.solution), ["draw"], toy.launcher, 0) as loaded:
+    with entry.started(Source.read(entry.solution), toy.launcher, 0) as loaded:
         results = [
-            Grading(entry, exercise, loaded, seed, budget).result(["draw"]) for seed in range(runs)
+            Grading("toy", exercise, loaded, seed, budget=budget).result(["draw"])
+            for seed in range(runs)
         ]
     low, high = stats.binom.interval(1 - 1e-5, runs, budget)
     assert 0.7 * low <= sum(not result.passed for result in results) <= high

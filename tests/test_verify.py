@@ -1,12 +1,12 @@
 """`grade verify` proves the built-in exercises, and can itself fail."""
 
 import pytest
-from conftest import SOLUTION, TOPIC
+from conftest import SOLUTION, TOPIC, write_tree
 
 from grader.course import Course
 from grader.errors import GraderError
 from grader.stubs import make_stub
-from grader.verify import verify, write_stub
+from grader.verify.proof import verify, write_stub
 
 ALTERNATIVES = """
 def double__sum(x): return x + x
@@ -99,3 +99,71 @@ def test_tasks_must_match_the_stub(toy):
 def test_a_lost_marker_never_leaks_a_solution(marker):
     with pytest.raises(GraderError, match="pair up"):
         make_stub(SOLUTION.replace(f"### {marker} SOLUTION", "", 1))
+
+
+def measured(grade, toy, *options):
+    run = grade("--course", toy.course.folder, "verify", "--rates", "rates", *options)
+    assert "at fault" not in run.stderr, run.stderr
+    return run
+
+
+def test_the_measurement_counts_and_resumes(grade, toy, files, tmp_path):
+    run = measured(grade, toy, "--share", 0.05)
+    assert (
+        "0 of 180 right verdicts fail; 36 of 36 mistakes are caught; 2 of 2 mutants" in run.stdout
+    )
+    assert "| exact | 2,000 |" in (tmp_path / "rates/rates.md").read_text("utf-8")
+    trials = {path: path.stat().st_mtime_ns for path in (tmp_path / "rates/trials").iterdir()}
+    min(trials).write_text("{")
+    assert measured(grade, toy, "--share", 0.05).stdout == run.stdout
+    assert [path for path in trials if path.stat().st_mtime_ns != trials[path]] == [min(trials)]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "part", "words"),
+    [
+        (
+            "topic",
+            "np.clip(x, 0, 1)",
+            "np.clip(x, 0, 1) ** 1.06",
+            "solution",
+            "p-values of draw: is_uniform",
+        ),
+        (
+            "topic",
+            "np.clip(x, 0, 1)",
+            "np.clip(x, 0, 1) ** 1.06",
+            "calibration",
+            "With a budget of 0.05",
+        ),
+        (
+            "alternatives",
+            "x + x",
+            "x + x * (x[0] > 1.2)",
+            "alternatives",
+            "double__sum fails double",
+        ),
+        ("mistakes", '"x**3"', '"2 * x + (x[0] > 1.8)"', "mistakes", "cubes passes on seed"),
+        (
+            "solution",
+            "return 2 * x",
+            "return 2 * x * (x > -5)",
+            "mutants",
+            "passes: return 2 * x * (x > -6)",
+        ),
+    ],
+)
+def test_the_measurement_finds_each_flaw(grade, toy, files, file, old, new, part, words):
+    files[file].write_text(files[file].read_text().replace(old, new))
+    run = measured(grade, toy, "--part", part, "--share", 0.3)
+    assert run.returncode == 1
+    assert words in run.stdout
+
+
+def test_a_harmless_mutant_is_not_counted_unless_it_fails(grade, toy, files):
+    files["solution"].write_text(SOLUTION.replace("return 2 * x", "return 2 * x + 0"))
+    listed = "[double]\n'return 2 * x - 0' = 'the same'\n'return 2 * x + 1' = 'untrue'"
+    write_tree(files["solution"].parent, {"harmless/toy.toml": listed})
+    lines = measured(grade, toy, "--part", "mutants").stdout.splitlines()
+    assert lines[0].endswith("2 of 2 mutants fail")
+    assert lines[1].endswith("is listed as harmless, but fails: return 2 * x + 1")

@@ -5,8 +5,6 @@ python -m benchmarks.classes
 """
 
 import csv
-import json
-import os
 import shutil
 import sqlite3
 import subprocess
@@ -14,18 +12,14 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 import psutil
 
 from benchmarks.classes import light
+from benchmarks.timing import BIN, ENVIRONMENT
 from grader.course import Course
 
 STUDENTS = 100
-BIN = Path(sys.executable).parent
-CHECKS = Path(__file__).with_name("peer_checks.py").read_text()
-ENVIRONMENT = {name: text for name, text in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-ENVIRONMENT |= {"OPENBLAS_NUM_THREADS": "1", "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
 
 
 def run(*command: str | Path, cwd: Path | None = None, cores: int = 2) -> tuple[float, float]:
@@ -55,9 +49,7 @@ def _memory(process: psutil.Process) -> int:
 
 def ours(folder: Path, cores: int) -> tuple[float, float, list[float]]:
     shutil.rmtree(folder / "out", ignore_errors=True)
-    seconds, memory = run(
-        sys.executable, "-m", "benchmarks.classes.light", folder, str(cores), cores=cores
-    )
+    seconds, memory = run(BIN / "grade", "class", "in", "--out", "out", cwd=folder, cores=cores)
     with (folder / "out/grades.csv").open() as file:
         return seconds, memory, [float(row["total"]) for row in csv.DictReader(file)]
 
@@ -66,7 +58,7 @@ def with_pytest(folder: Path) -> tuple[float, list[float]]:
     """One process for each submission, one after another, with no plugins to load."""
     tests = "import light\ndef test_a(): check_density(light.gaussian_kde)\n"
     tests += "def test_b(): check_chains(light.metropolis)\n"
-    (folder / "test_light.py").write_text(CHECKS + tests)
+    (folder / "test_light.py").write_text(light.CHECKS + tests)
     start, scores = time.perf_counter(), []
     for student in sorted((folder / "in").iterdir()):
         log = subprocess.run(
@@ -81,37 +73,11 @@ def with_pytest(folder: Path) -> tuple[float, list[float]]:
     return time.perf_counter() - start, scores
 
 
-def notebook(answer: str) -> str:
-    def cell(name: str, source: str, *, is_test: bool) -> dict[str, Any]:
-        tags = {"grade": is_test, "solution": not is_test, "locked": is_test, "task": False}
-        metadata = {
-            "grade_id": name,
-            "schema_version": 3,
-            **tags,
-            **({"points": 1} if is_test else {}),
-        }
-        return {
-            "cell_type": "code",
-            "metadata": {"nbgrader": metadata},
-            "source": source,
-            "outputs": [],
-            "execution_count": None,
-        }
-
-    cells = [
-        cell("answer", answer, is_test=False),
-        cell("density", CHECKS + "check_density(gaussian_kde)", is_test=True),
-        cell("chains", "check_chains(metropolis)", is_test=True),
-    ]
-    kernel = {"kernelspec": {"name": "python3", "language": "python", "display_name": "Python"}}
-    return json.dumps({"cells": cells, "metadata": kernel, "nbformat": 4, "nbformat_minor": 4})
-
-
 def with_nbgrader(folder: Path) -> tuple[float, list[float]]:
     texts = {f"submitted/s{number:04}": light.submission(number) for number in range(STUDENTS)}
     for place, text in {"source": light.SOLUTION, **texts}.items():
         (folder / place / "light").mkdir(parents=True)
-        (folder / place / "light/light.ipynb").write_text(notebook(text))
+        (folder / place / "light/light.ipynb").write_text(light.notebook(text))
     run(BIN / "nbgrader", "generate_assignment", "light", cwd=folder)
     seconds, _ = run(BIN / "nbgrader", "autograde", "light", cwd=folder)
     query = """SELECT SUM(grade.auto_score) FROM grade

@@ -1,14 +1,11 @@
-"""Makes submissions of the light assignment, and grades them as `grade class` does.
+"""The light assignment as a course folder, and submissions of it."""
 
-python -m benchmarks.classes.light FOLDER JOBS
-"""
-
+import json
 import random
 import shutil
-import sys
 from pathlib import Path
+from typing import Any
 
-from grader.course import Course
 from grader.stubs import make_stub
 
 SOLUTION = '''\
@@ -35,6 +32,7 @@ def metropolis(log_prob, start, step_size, n_steps, rng):
     return np.array(chain)
     ### END SOLUTION
 '''
+CHECKS = Path(__file__).with_name("peer_checks.py").read_text()
 EDITS = [
     (0.2, ".mean(axis=1)", ".sum(axis=1)"),
     (0.2, "(x, step_size)", "(x, step_size**2)"),
@@ -52,20 +50,41 @@ def submission(number: int) -> str:
 
 
 def write_class(folder: Path, students: int, imports: str = "") -> None:
-    files = {"worked/light.py": SOLUTION, "stubs/light.py": make_stub(SOLUTION)}
-    files |= {"topics/course.toml": "order = []"}
+    files = {"solutions/light.py": SOLUTION, "exercises/light.py": make_stub(SOLUTION)}
+    files |= {"statgrade.toml": ""}
     files |= {
         f"in/s{number:04}/light.py": submission(number) + imports for number in range(students)
     }
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
+    (folder / "topics").mkdir(exist_ok=True)
     shutil.copy(Path(__file__).with_name("light_topic.py"), folder / "topics/light.py")
 
 
-if __name__ == "__main__":
-    from grader.classroom.command import Options, grade_class
+def notebook(answer: str) -> str:
+    """With the peers' checks in it, as nbgrader wants them."""
 
-    home = Path(sys.argv[1])
-    course = Course(home / "topics", home / "stubs", home / "worked")
-    grade_class(course, home / "in", home / "out", Options(jobs=int(sys.argv[2])))
+    def cell(name: str, source: str, *, is_test: bool) -> dict[str, Any]:
+        tags = {"grade": is_test, "solution": not is_test, "locked": is_test, "task": False}
+        metadata = {
+            "grade_id": name,
+            "schema_version": 3,
+            **tags,
+            **({"points": 1} if is_test else {}),
+        }
+        return {
+            "cell_type": "code",
+            "metadata": {"nbgrader": metadata},
+            "source": source,
+            "outputs": [],
+            "execution_count": None,
+        }
+
+    cells = [
+        cell("answer", answer, is_test=False),
+        cell("density", CHECKS + "check_density(gaussian_kde)", is_test=True),
+        cell("chains", "check_chains(metropolis)", is_test=True),
+    ]
+    kernel = {"kernelspec": {"name": "python3", "language": "python", "display_name": "Python"}}
+    return json.dumps({"cells": cells, "metadata": kernel, "nbformat": 4, "nbformat_minor": 4})

@@ -53,7 +53,7 @@ def drawn(value: Any) -> Drawing:
 
 def _rows(points: Any) -> Array:
     rows = np.asarray(points, dtype=float).reshape(-1, 2)
-    return rows[np.isfinite(rows).all(axis=1)]
+    return np.asarray(rows[np.isfinite(rows).all(axis=1)])
 
 
 def labelled(

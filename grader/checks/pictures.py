@@ -62,7 +62,8 @@ def contour(
 
     tracer = contourpy.contour_generator(x, y, np.transpose(z), line_type="ChunkCombinedNan")
     points: Any = tracer.lines(level)[0][0]
-    return line(*(np.empty((2, 0)) if points is None else points.T), label, faint=faint)
+    across, up = np.empty((2, 0)) if points is None else points.T
+    return line(across, up, label, faint=faint)
 
 
 def vertical(x: float, label: str = "", *, faint: bool = False) -> Mark:

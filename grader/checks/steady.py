@@ -23,7 +23,7 @@ class _Steady(np.random.Generator):
     def random(self, size: Any = None) -> Any:  # type: ignore[override]
         return self._frozen.random_sample(size)
 
-    def integers(  # type: ignore[override]
+    def integers(
         self, low: Any, high: Any = None, size: Any = None, dtype: Any = "i8", endpoint: Any = False
     ) -> Any:
         low, high = (0, low) if high is None else (low, high)

@@ -1,15 +1,16 @@
 """`grade class`, from the download to the last report."""
 
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from grader.classroom import jobs, reports
+from grader.classroom import appeals, jobs, reports
 from grader.classroom.gradebooks import Gradebook
-from grader.classroom.marking import Marked
-from grader.classroom.overrides import Overrides, read_overrides
+from grader.classroom.marking import Marked, Outcome
+from grader.classroom.overrides import Overrides, read_overrides, student_called
 from grader.classroom.roster import read_roster
 from grader.classroom.standings import Standing
 from grader.classroom.store import OUTPUTS, Store
@@ -32,11 +33,13 @@ class Options:
     gradebook: Path | None = None
     columns: Sequence[str] = ()
     unconfined: bool = False
+    appeals: Sequence[str] = ()
 
 
 def grade_class(course: Course, download: Path, out: Path, options: Options) -> Summary:
     asked = {course.entry(name).name for name in options.exercises}
     roster = read_roster(download, skip=out)
+    appealing = {student_called(name, roster.handins) for name in options.appeals}
     gradebook = _read_gradebook(course, out, options)
     if download.resolve() == out.resolve():
         raise InputError("The results need a folder of their own, apart from the submissions.")
@@ -49,20 +52,24 @@ def grade_class(course: Course, download: Path, out: Path, options: Options) -> 
                 handin.late |= handin.student in rows and gradebook.is_late(rows[handin.student])
         sandbox = None if options.unconfined else Sandbox((download, out, *course.secrets))
         count = min(options.jobs or usual_jobs(), len(roster.handins))
-        with pool(count, jobs.Setup(course, download.absolute(), store, sandbox).install) as spread:
-            wanted = [name for name in course.entries if name in asked or not asked]
+        wanted = [name for name in course.entries if name in asked or not asked]
+        runs_code = any(name not in course.exams for name in wanted)
+        setup = jobs.Setup(course, download.absolute(), store, sandbox, runs_code)
+        with pool(count, setup.install) as spread:
             chosen = (
                 {name: each.file for name, each in overrides.get(handin.student, {}).items()}
                 for handin in roster.handins
             )
             marking = spread(jobs.mark, roster.handins, itertools.repeat(wanted), chosen)
-            marked = list(with_progress(marking, len(roster.handins), "Grading"))
+            marked = _one_paper_each(list(with_progress(marking, len(roster.handins), "Grading")))
             standings = _standings(course, marked, overrides, asked)
             _write_student_pages(spread, course, store, out, standings, roster.unassigned)
         remarks = [_UNCONFINED] * options.unconfined
         remarks += gradebook.fill(standings, out) if gradebook else []
         reports.write_grades(out / "grades.csv", standings)
         reports.write_class_page(out / "index.html", course, standings, roster.unassigned, remarks)
+        for each in (each for each in marked if each.handin.student in appealing):
+            remarks.append(appeals.export(course, download, each, store.seed, sandbox, out))
     except OSError as error:
         raise InputError(
             f"Cannot write {error.filename or out}: {error.strerror}. "
@@ -81,6 +88,17 @@ def _read_gradebook(course: Course, out: Path, options: Options) -> Gradebook | 
     return Gradebook(options.gradebook, options.columns, course)
 
 
+def _one_paper_each(marked: list[Marked]) -> list[Marked]:
+    """If two students answer the same exam paper, one of them was graded on another's data."""
+    papers = Counter((name, o.paper) for each in marked for name, o in each.outcomes.items())
+    for each in marked:
+        for name, outcome in each.outcomes.items():
+            if outcome.paper and papers[name, outcome.paper] > 1:
+                problem = f"Several students answer the paper with the ID {outcome.paper}."
+                each.outcomes[name] = Outcome(problem=problem, is_attempt=True)
+    return marked
+
+
 def _standings(
     course: Course, marked: list[Marked], overrides: Overrides, asked: set[str]
 ) -> list[Standing]:
@@ -94,7 +112,8 @@ def _standings(
     max_scores = {
         name: entry.load().max_score for name, entry in course.entries.items() if name in graded
     }
-    return [Standing(each, overrides.get(each.handin.student, {}), max_scores) for each in marked]
+    exams = list(course.exams)
+    return [Standing(e, overrides.get(e.handin.student, {}), max_scores, exams) for e in marked]
 
 
 def _write_student_pages(

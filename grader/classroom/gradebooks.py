@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.classroom import sheets
+from grader import sheets
 from grader.classroom.roster import Handin
-from grader.classroom.sheets import Row, number, plain
 from grader.classroom.standings import Standing
 from grader.course import Course
 from grader.errors import InputError
-from grader.names import exercise_name, no_such
+from grader.names import exercise_name, no_such, words
+from grader.sheets import Row, number, plain
 
 _PARTICIPANT = re.compile(r"\D+?(\d+)")
 _IDENTITIES = re.compile(r"student|id|sis .*|integration id|full name|id number|e-?mail.*|username")
@@ -53,12 +53,12 @@ class Gradebook:
         by_name: dict[tuple[str, ...], list[Row]] = {}
         for row in self._rows:
             by_id.setdefault(self._id(row), []).append(row)
-            for name in {_words(cell) for cell in self._identities(row)} - {()}:
+            for name in {words(cell) for cell in self._identities(row)} - {()}:
                 by_name.setdefault(name, []).append(row)
         found = {
             each.student: by_id.get(each.lms_id, [])
             if each.lms_id
-            else by_name.get(_words(each.student), [])
+            else by_name.get(words(each.student), [])
             for each in handins
         }
         claims = Counter(id(row) for rows in found.values() for row in rows)
@@ -175,11 +175,6 @@ def _is_canvas(row: Row) -> bool:
 def _is_moodle(row: Row, below: Row) -> bool:
     is_heading = len(row) > 3 and all(row[:3]) and not _PARTICIPANT.fullmatch(row[0].strip())
     return is_heading and len(below) > 3 and bool(_PARTICIPANT.fullmatch(below[0].strip()))
-
-
-def _words(name: str) -> tuple[str, ...]:
-    """So that "Family, Given" matches "given_family"."""
-    return tuple(sorted(re.findall(r"[^\W_]+", name.casefold())))
 
 
 def _with_a_point(cell: str) -> str:

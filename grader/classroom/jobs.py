@@ -20,6 +20,8 @@ class Setup:
     download: Path
     store: Store
     sandbox: Sandbox | None
+    runs_code: bool
+    """An exam alone does not, so it can be graded where nothing can be confined."""
 
     def install(self) -> None:
         global _setup
@@ -35,5 +37,6 @@ def mark(handin: Handin, exercises: Sequence[str], chosen: Mapping[str, str]) ->
 
 @cache
 def _marker() -> Marker:
-    runner = cleanup.enter_context(start_runner(_setup.sandbox, _setup.course.memory))
+    starting = start_runner(_setup.sandbox, _setup.course.memory, runs_code=_setup.runs_code)
+    runner = cleanup.enter_context(starting)
     return Marker(_setup.course, _setup.download, _setup.store, runner)

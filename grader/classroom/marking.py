@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
@@ -11,7 +11,7 @@ from grader.classroom.matching import Matching, named_for
 from grader.classroom.roster import Handin
 from grader.classroom.runner import Runner
 from grader.classroom.store import Graded, Store
-from grader.classroom.unpacking import RefusedError, unpack
+from grader.classroom.unpacking import Files, RefusedError, unpack
 from grader.course import Course, Entry
 from grader.errors import InputError
 from grader.processes.meter import OutOfTimeError
@@ -41,6 +41,10 @@ class Outcome:
     fingerprints: dict[str, str] = field(default_factory=dict)
     problem: str = ""
     """Why the instructor must decide. There is then no score."""
+    unmarked: dict[str, str] = field(default_factory=dict)
+    """The tasks to which the instructor must give a score, and why."""
+    paper: str = ""
+    """In an exam, the ID of the student whose data were used."""
     is_attempt: bool = False
     is_fault: bool = False
     is_new: bool = False
@@ -76,8 +80,10 @@ class Marker:
             return Marked(handin, {}, {}, f"The submission was refused. {refusal}")
         matching = Matching(files, self.course)
         settled = {
-            name: self._settle(self.course.entries[name], matching, chosen.get(name))
-            for name in exercises
+            entry.name: self._settle_exam(entry, handin, files, chosen.get(entry.name))
+            if entry.is_exam
+            else self._settle(entry, matching, chosen.get(entry.name))
+            for entry in map(self.course.entry, exercises)
         }
         outcomes = {name: outcome for name, outcome in settled.items() if outcome}
         graded = {name: PurePosixPath(each.file) for name, each in outcomes.items() if each.key}
@@ -113,26 +119,53 @@ class Marker:
 
     def _grade(self, entry: Entry, main: PurePosixPath, matching: Matching) -> Outcome:
         inputs, limits = matching.inputs_of(main), self.runner.limits
-        key = self.store.key(entry, main, inputs, self.runner.is_confined)
-        stored = graded = self.store.load(key)
-        outcome = Outcome(file=str(main), is_attempt=matching.attempts(main, entry))
-        if graded is None:
+
+        def run() -> Graded:
             limits.deadline = time.monotonic() + MAX_SECONDS_A_FILE
+            started = self.runner.grading(entry, main, inputs, self.store.seed, with_pictures=True)
             try:
-                graded = self._run(entry, main, inputs)
+                with started as (grading, source):
+                    result = replace(grading.result(), file=str(main))
+            finally:
+                limits.deadline = math.inf
+            return Graded(result, source.cells, similarity.fingerprints(source, entry))
+
+        key = self.store.key(entry, main, inputs, str(self.runner.is_confined))
+        return self._outcome(key, main, matching.attempts(main, entry), run)
+
+    def _settle_exam(
+        self, entry: Entry, handin: Handin, files: Files, choice: str | None
+    ) -> Outcome | None:
+        from grader.classroom.exams import Script
+
+        try:
+            script = Script.find(entry, handin, files.contents, choice)
+        except InputError as error:
+            return Outcome(problem=str(error), is_attempt=True)
+        if script is None:
+            return None
+        key = self.store.key(entry, script.sheet.path, files.contents, script.paper_id)
+        outcome = self._outcome(key, script.sheet.path, True, script.grade)
+        return replace(outcome, paper=script.student)
+
+    def _outcome(
+        self, key: str, main: PurePosixPath, is_attempt: bool, grade: Callable[[], Graded]
+    ) -> Outcome:
+        stored = graded = self.store.load(key)
+        outcome = Outcome(file=str(main), is_attempt=is_attempt)
+        if graded is None:
+            try:
+                graded = grade()
             except InputError as error:
                 return replace(outcome, problem=str(error))
             except OutOfTimeError:
-                return replace(
-                    outcome, problem=f"{main} took over {MAX_SECONDS_A_FILE} s to grade."
-                )
+                problem = f"{main} took over {MAX_SECONDS_A_FILE} s to grade."
+                return replace(outcome, problem=problem)
             except OSError:
                 raise
             except Exception as error:
                 problem = f"The grader failed on {main}: {type(error).__name__}: {error}"
                 return replace(outcome, problem=problem, is_fault=True)
-            finally:
-                limits.deadline = math.inf
             self.store.save(key, graded)
         tasks = {
             task.name: TaskMark(
@@ -143,13 +176,12 @@ class Marker:
             )
             for task in graded.result.tasks
         }
-        is_attempt = outcome.is_attempt or any(task.score for task in tasks.values())
-        prints = graded.fingerprints
-        return Outcome(key, str(main), tasks, prints, is_attempt=is_attempt, is_new=not stored)
-
-    def _run(
-        self, entry: Entry, main: PurePosixPath, inputs: Mapping[PurePosixPath, bytes]
-    ) -> Graded:
-        with self.runner.grading(entry, main, inputs, self.store.seed) as (grading, source):
-            result = replace(grading.result(), file=str(main))
-        return Graded(result, source.cells, similarity.fingerprints(source, entry))
+        return Outcome(
+            key,
+            str(main),
+            tasks,
+            graded.fingerprints,
+            unmarked={task.name: task.unmarked for task in graded.result.tasks if task.unmarked},
+            is_attempt=is_attempt or any(task.score for task in tasks.values()),
+            is_new=not stored,
+        )

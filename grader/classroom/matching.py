@@ -34,7 +34,8 @@ class Code:
 
 class Matching:
     def __init__(self, files: Files, course: Course) -> None:
-        self._files, self._course = files, course
+        self._files = files
+        self._entries = {name: each for name, each in course.entries.items() if not each.is_exam}
         self._code: dict[PurePosixPath, Code] = {}
         self.doubts: dict[PurePosixPath, str] = {}
         """Files that might be an answer, but could not be matched, and why."""
@@ -44,10 +45,10 @@ class Matching:
             elif path.suffix.lower() in CLOSED_SUFFIXES:
                 self.doubts[path] = f"{path} is an archive, but not a zip."
         self._imported = {name for code in self._code.values() for name in code.imported}
-        self.candidates = {name: self._choose(entry) for name, entry in course.entries.items()}
+        self.candidates = {name: self._choose(entry) for name, entry in self._entries.items()}
         for path, code in self._code.items():
-            is_known = self._is_helper(path) or code.named_for in course.entries
-            if not is_known and not any(self._answers(path, e) for e in course.entries.values()):
+            is_known = self._is_helper(path) or code.named_for in self._entries
+            if not is_known and not any(self._answers(path, e) for e in self._entries.values()):
                 self.doubts[path] = f"{path} defines none of the tasks."
         if not self._code and not self.doubts:
             self.doubts[PurePosixPath()] = "It holds no Python file or notebook."
@@ -117,7 +118,7 @@ class Matching:
 
     def _is_spoken_for(self, path: PurePosixPath) -> bool:
         """A module that another file imports, or the answer to the exercise of its own name."""
-        own = self._course.entries.get(self._code[path].named_for)
+        own = self._entries.get(self._code[path].named_for)
         return self._answers(path, own) if own else self._is_helper(path)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from grader.classroom import sheets
+from grader import sheets
 from grader.classroom.roster import Handin
 from grader.course import Course, Entry
 from grader.errors import InputError
@@ -56,6 +56,10 @@ def read_overrides(path: Path, handins: Sequence[Handin], course: Course) -> Ove
     return overrides
 
 
+def student_called(name: str, handins: Sequence[Handin]) -> str:
+    return _student(name, _names(handins))
+
+
 def _names(handins: Sequence[Handin]) -> dict[str, list[str]]:
     """Each way to name a student, with everyone whom it could mean."""
     names: dict[str, list[str]] = {}
@@ -75,7 +79,7 @@ def _student(cell: str, names: dict[str, list[str]]) -> str:
 def _add(override: Override, cells: dict[str, str], course: Course) -> None:
     if not cells["exercise"] and (cells["task"] or cells["score"] or cells["file"]):
         raise InputError("A task, a score or a file needs an exercise.")
-    task = cells["task"] and course.entry(cells["exercise"]).task_named(cells["task"].lower())
+    task = cells["task"] and course.entry(cells["exercise"]).task_named(cells["task"])
     if cells["score"]:
         tasks = _load(course.entry(cells["exercise"])).tasks
         most = sum(each.max_score for each in tasks if task in ("", each.name))

@@ -37,7 +37,8 @@ def task_counts(standings: Sequence[Standing], exercise: str) -> dict[str, Count
     for standing in standings:
         for task, mark in standing.grades[exercise].outcome.tasks.items():
             kind = mark.status if mark.status in ("passed", "todo") else "failed"
-            counts.setdefault(task, Counter())[kind] += 1
+            if task not in standing.grades[exercise].outcome.unmarked:
+                counts.setdefault(task, Counter())[kind] += 1
     return counts
 
 
@@ -48,10 +49,20 @@ def distribution(standings: Sequence[Standing], most: float) -> list[int]:
     return [counts[index] for index in range(BINS)]
 
 
+def unmarked(standings: Sequence[Standing]) -> dict[tuple[str, str, str], list[str]]:
+    """The students who wait for a score, by exercise, task and reason."""
+    waiting: dict[tuple[str, str, str], list[str]] = {}
+    for standing in standings:
+        for exercise, grade in standing.grades.items():
+            for task, reason in grade.unmarked.items():
+                waiting.setdefault((exercise, task, reason), []).append(standing.name)
+    return waiting
+
+
 def undecided(standing: Standing) -> dict[str, list[str]]:
     """Each reason why this student lacks a score, with the exercises that it concerns."""
     reasons: dict[str, list[str]] = {}
     for exercise, grade in standing.grades.items():
-        if grade.score is None:
+        if grade.score is None and grade.outcome.problem:
             reasons.setdefault(grade.outcome.problem, []).append(exercise)
     return reasons

@@ -5,7 +5,8 @@ import statistics
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from grader.classroom import overview, sheets, similarity
+from grader import sheets
+from grader.classroom import overview, similarity
 from grader.classroom.standings import Standing
 from grader.classroom.store import Graded, Store
 from grader.course import Course
@@ -30,6 +31,7 @@ def write_student_page(lessons: Lessons, store: Store, out: Path, standing: Stan
             "score": grade.score,
             "max_score": grade.max_score,
             "problem": grade.outcome.problem or None,
+            "unmarked": list(grade.unmarked),
             "overrides": grade.override.scores,
             "comments": grade.override.comments,
             "result": as_json.record(records[name].result) if name in records else None,
@@ -114,6 +116,7 @@ def write_class_page(
     flags = [
         flag
         for name in max_scores
+        if not course.entries[name].is_exam
         for flag in similarity.flags(
             course.entries[name],
             {each.name: each.grades[name].outcome.fingerprints for each in standings},
@@ -132,6 +135,8 @@ def write_class_page(
         undecided=[
             (each.name, *pair) for each in standings for pair in overview.undecided(each).items()
         ],
+        unmarked=overview.unmarked(standings),
+        has_code=any(not course.entries[name].is_exam for name in max_scores),
         flags=sorted(flags, key=lambda flag: -len(flag.tasks)),
         unassigned=unassigned,
         remarks=remarks,

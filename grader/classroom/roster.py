@@ -19,6 +19,7 @@ _CANVAS_ANONYMOUS = re.compile(
     r"(?P<late>LATE_)?(?P<name>anon)_(?P<id>[A-Za-z0-9]+)_(?P<order>\d+)_(?P<file>.+)"
 )
 _MOODLE = re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
+_LOOSE_WORK = (".py", ".ipynb", "answers.csv", "answers.xlsx")
 _LITTER = ("__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini")
 
 
@@ -135,9 +136,7 @@ def _has_a_wrapper(paths: list[list[str]]) -> bool:
     tops = {parts[0] for parts in paths}
     if len(tops) != 1 or _MOODLE.fullmatch(min(tops)) or any(len(parts) < 2 for parts in paths):
         return False
-    loose = [
-        parts[1] for parts in paths if len(parts) == 2 and parts[1].endswith((".py", ".ipynb"))
-    ]
+    loose = [parts[1] for parts in paths if len(parts) == 2 and parts[1].endswith(_LOOSE_WORK)]
     return all(_canvas_match(name) or _MOODLE.fullmatch(name) for name in loose)
 
 

@@ -4,12 +4,13 @@ import contextlib
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from grader.checks import Exercise
 from grader.course import Entry
 from grader.errors import GraderError, InputError
-from grader.grading import Grading
+from grader.grading import Grading, Private
 from grader.processes.launcher import WHOLE_STACK, Launcher
 from grader.processes.meter import Limits
 from grader.processes.sandbox import Sandbox
@@ -27,11 +28,15 @@ libseccomp). Or, if you trust every submission, add --unconfined."""
 
 
 @contextlib.contextmanager
-def start_runner(sandbox: Sandbox | None, memory: int = Limits.memory) -> Iterator["Runner"]:
+def start_runner(
+    sandbox: Sandbox | None, memory: int = Limits.memory, *, runs_code: bool = True
+) -> Iterator["Runner"]:
     with contextlib.ExitStack() as cleanup:
         scratch = Scratch(Path(tempfile.mkdtemp(prefix="statgrade-")))
         cleanup.callback(remove, scratch.path)
         runner = Runner(sandbox, scratch, memory, cleanup)
+        if runs_code:
+            runner.start()
         try:
             yield runner
         finally:
@@ -51,7 +56,10 @@ class Runner:
         self._sandbox, self._scratch, self._cleanup = sandbox, scratch, cleanup
         self._exercises: dict[str, Exercise] = {}
         self._launchers: dict[tuple[str, ...], Launcher] = {}
-        self._launcher(SMALL_STACK)  # at once, to refuse a system that cannot confine
+
+    def start(self) -> None:
+        """Refuses a system that cannot confine."""
+        self._launcher(SMALL_STACK)
 
     def exercise(self, entry: Entry) -> Exercise:
         if entry.name not in self._exercises:
@@ -60,24 +68,22 @@ class Runner:
 
     @contextlib.contextmanager
     def grading(
-        self, entry: Entry, main: PurePosixPath, inputs: Mapping[PurePosixPath, bytes], seed: int
+        self,
+        entry: Entry,
+        main: PurePosixPath,
+        inputs: Mapping[PurePosixPath, bytes],
+        seed: int,
+        *,
+        private: Private = "too",
+        with_pictures: bool = False,
     ) -> Iterator[tuple[Grading, Source]]:
         self._scratch.files = inputs
         source = Source.decode(self._scratch.path / main, inputs[main])
         is_small = source.imported_packages() <= {*SMALL_STACK, *sys.stdlib_module_names}
         launcher = self._launcher(SMALL_STACK if is_small else WHOLE_STACK)
         with entry.started(source, launcher, seed) as program:
-            yield (
-                Grading(
-                    entry.name,
-                    self.exercise(entry),
-                    program,
-                    seed,
-                    private="too",
-                    with_pictures=True,
-                ),
-                source,
-            )
+            grading = Grading(entry.name, self.exercise(entry), program, seed, private=private)
+            yield replace(grading, with_pictures=with_pictures), source
         if self.is_ending:  # its workers were ended under it, so the verdict must not be kept
             raise GraderError("The run was interrupted.")
 

@@ -1,6 +1,6 @@
 """The class's final scores, after the overrides. Pages and gradebooks only show these."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,9 +19,15 @@ class Grade:
         """None while the instructor has yet to decide."""
         if "" in self.override.scores:
             return self.override.scores[""]
-        if self.outcome.problem:
+        if self.outcome.problem or self.unmarked:
             return None
         return sum(self.task_scores.values())
+
+    @property
+    def unmarked(self) -> dict[str, str]:
+        """The tasks that still wait for the instructor's score, and why."""
+        given, waiting = self.override.scores, self.outcome.unmarked.items()
+        return {task: why for task, why in waiting if task not in given and "" not in given}
 
     @property
     def task_scores(self) -> dict[str, float]:
@@ -40,6 +46,7 @@ class Standing:
     marked: Marked
     overrides: Mapping[str, Override]
     max_scores: Mapping[str, float]
+    exams: Collection[str] = ()
 
     @cached_property
     def grades(self) -> dict[str, Grade]:
@@ -63,6 +70,8 @@ class Standing:
     def _outcome(self, exercise: str) -> Outcome:
         outcome = self.marked.outcomes.get(exercise, Outcome())
         # No work was found. That is a zero only if nothing else could be the work.
+        if not outcome.is_attempt and exercise in self.exams and self.marked.files:
+            return Outcome(problem="No answer sheet is among the files.")
         if not outcome.is_attempt and not outcome.problem and self.marked.doubt:
             return Outcome(problem=self.marked.doubt)
         return outcome

@@ -57,10 +57,10 @@ class Store:
         entry: Entry,
         main: PurePosixPath,
         inputs: Mapping[PurePosixPath, bytes],
-        confined: bool,
+        setting: str,
     ) -> str:
         named = (part for path in sorted(inputs) for part in (os.fsencode(path), inputs[path]))
-        settings = f"{self.seed} {confined} {checks_digest(entry)} {main!a}".encode()
+        settings = f"{self.seed} {setting} {checks_digest(entry)} {main!a}".encode()
         return digest([settings, *named])
 
     def load(self, key: str) -> Graded | None:

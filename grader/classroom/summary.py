@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.classroom.overview import undecided
+from grader.classroom.overview import undecided, unmarked
 from grader.classroom.standings import Standing
 
 SHOWN = 10
@@ -40,7 +40,12 @@ class Summary:
             for each in self.standings
             for reason, names in undecided(each).items()
         ]
+        waiting = [
+            f"{exercise}, {task} ({f'{len(names)} students' if names[1:] else names[0]}): {why}"
+            for (exercise, task, why), names in unmarked(self.standings).items()
+        ]
         for heading, items in (
+            (f"Still unmarked, until you give a score in {out / 'overrides.csv'}:", waiting),
             (f"No score until you decide, in {out / 'overrides.csv'}:", open_cases),
             ("These belong to no student:", self.unassigned),
         ):

@@ -32,9 +32,12 @@ def full_course() -> Course:
     return course()
 
 
-def chosen(names: Sequence[str]) -> list[Entry]:
+def chosen(names: Sequence[str], *, with_exams: bool = False) -> list[Entry]:
     """These exercises, or all."""
-    return list(dict.fromkeys(map(course().entry, names or course().entries)))
+    among = course().with_exams() if with_exams else course()
+    if not among.entries:
+        raise InputError("This course has exams, but no exercises.")
+    return list(dict.fromkeys(map(among.entry, names or among.entries)))
 
 
 def say(text: str) -> None:

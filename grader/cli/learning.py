@@ -1,6 +1,8 @@
 """The commands for students."""
 
+import getpass
 import json
+import re
 import sys
 import time
 from pathlib import Path
@@ -36,6 +38,7 @@ def init(folder: Path, notebooks: bool, install: str | None) -> None:
 
         return notebook_text(entry, install or course().settings.install)
 
+    common.chosen(())
     files = workspace.create(course(), folder, ".ipynb" if notebooks else ".py", contents)
     for path, is_new in files.items():
         say(f"{'wrote' if is_new else 'kept '}  {path}")
@@ -47,7 +50,7 @@ def init(folder: Path, notebooks: bool, install: str | None) -> None:
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
 def list_exercises(form: str) -> None:
     """List the exercises, in the order of the course."""
-    entries = course().entries.values()
+    entries = common.chosen((), with_exams=True)
     if form == "json":
         records = [{"name": e.name, "title": e.title, "tasks": [*e.parameters]} for e in entries]
         click.echo(json.dumps(records, indent=2))
@@ -166,6 +169,70 @@ def reset(exercise: str, task: str | None) -> None:
 
 
 @commands.command()
+@click.argument(
+    "wanted", nargs=-1, metavar="[EXERCISE | FILE]...", shell_complete=common.complete_exercise
+)
+@click.option(
+    "--name", help="Your name or ID, as your instructor knows it. By default, your login."
+)
+@click.option("--out", type=common.FILE, help="The zip to write. By default, NAME.zip.")
+@click.option("--seeds", type=click.IntRange(1, 100), default=5, show_default=True)
+def submit(wanted: list[str], name: str | None, out: Path | None, seeds: int) -> None:
+    """Check your saved files on several seeds, and pack them.
+
+    By default, that is every exercise that you have begun, or an exam's answer sheet. Name a FILE
+    to add it, such as a report.
+    """
+    from grader.learning import submitting
+    from grader.render.as_text import mark, wrap
+
+    name = name or getpass.getuser()
+    if not re.fullmatch(r"\w[\w .,'@-]{0,80}", name):
+        raise InputError("--name may hold only letters, digits, spaces and . , ' @ -")
+    mains, files = submitting.gather(course(), wanted)
+    out = out or Path(f"{name}.zip")
+    submitting.write_zip(out, name, files)
+    seeds, is_sound = min(seeds, course().settings.practice_seeds or seeds), True
+    for line, problems in submitting.rehearse(course(), out, mains, range(seeds)):
+        is_sound &= not problems
+        click.echo(f"{mark('failed' if problems else 'passed')} {line}")
+        for problem in problems:
+            click.echo("  - " + "\n".join(wrap(problem, "    ")).lstrip())
+    say(f"\nPacked {', '.join(files)} into {out}.")
+    click.echo("Hand that in." if is_sound else "Hand that in, or fix the above and pack again.")
+    click.get_current_context().exit(0 if is_sound else common.EXIT_NOT_PASSED)
+
+
+@commands.command()
+@click.argument("calls", type=common.FILE)
+@click.argument("file", required=False, type=common.FILE)
+@common.task_option
+@common.debug_option
+def replay(calls: Path, file: Path | None, task: str | None, debug: bool) -> None:
+    """Repeat the calls that failed in your instructor's run.
+
+    CALLS comes from your instructor. It holds code, so open none from anyone else.
+    """
+    from grader import appeal
+    from grader.learning import debugging, replaying
+    from grader.processes.launcher import Launcher
+    from grader.source import Source
+
+    cases = [each for each in appeal.read(calls) if task in (None, each.failure.calls.function)]
+    if not cases:
+        raise InputError(f"{calls} holds no call of {task}.")
+    if file and len(exercises := {case.exercise for case in cases}) > 1:
+        raise InputError(f"The calls are for {', '.join(sorted(exercises))}. Choose with --task.")
+    with Launcher() as launcher:
+        for case in cases[:1] if debug else cases:
+            source = Source.read(file or workspace.find_file(course().entry(case.exercise)))
+            text, notes = replaying.replay(case, source, launcher)
+            click.echo(text)
+    if debug:
+        debugging.debug(source, notes, case.failure.calls, case.top_level_seed)
+
+
+@commands.command()
 def demo() -> None:
     """Grade a right and a subtly wrong sampler."""
     common.full_course()
@@ -194,6 +261,7 @@ def _meant(exercise: str | None, task: str | None) -> Entry:
     """The exercise named, or else the one that the student is on, or that has this task."""
     if exercise:
         return course().entry(exercise)
+    common.chosen(())
     current = Progress.of(workspace.find_folder()).current(course())
     entries = (current, *course().entries.values()) if task else ()
     return next((entry for entry in entries if task in entry.parameters), current)

@@ -1,5 +1,6 @@
 """The commands for instructors."""
 
+import os
 import textwrap
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,8 @@ import click
 
 from grader.cli import common
 from grader.cli.common import say
+from grader.errors import InputError
+from grader.names import exercise_name, no_such
 from grader.render.safe import printable
 
 commands = click.Group()
@@ -44,6 +47,13 @@ commands = click.Group()
     metavar="[N]",
     help="Make up a class of N (30) and grade that.",
 )
+@click.option(
+    "--appeal",
+    "appeals",
+    multiple=True,
+    metavar="STUDENT",
+    help="Export this student's failing calls, for `grade replay`.",
+)
 @click.option("--unconfined", is_flag=True, help="Let student code run with all your rights.")
 @click.pass_context
 def grade_class(
@@ -61,7 +71,7 @@ def grade_class(
         submissions = out / "sample"
         names = options["exercises"] or course.settings.demo.get("class", [*course.entries][:3])
         write_sample(submissions, common.chosen(names), sample or 0)
-    outcome = command.grade_class(course, submissions, out, command.Options(**options))
+    outcome = command.grade_class(course.with_exams(), submissions, out, command.Options(**options))
     say(outcome.describe(out))
     if outcome.has_fault:
         ctx.exit(common.EXIT_GRADER_FAULT)
@@ -101,6 +111,43 @@ def handout(exercises: list[str], out: Path, seeds: int) -> None:
 
 
 @commands.command()
+@click.argument("name")
+@click.option(
+    "--students", required=True, type=common.FILE, help="A table with the columns id and name."
+)
+@click.option("--out", required=True, metavar="DIR", type=common.FOLDER, help="For the papers.")
+def exam(name: str, students: Path, out: Path) -> None:
+    """Write each student's paper for an exam, with their own data."""
+    exams = common.full_course().exams
+    from grader.exam.issuing import issue
+    from grader.exam.register import SECRET, read_students
+
+    if exercise_name(name) not in exams:
+        advice = "There is no exam here. `grade new NAME --exam` starts one."
+        raise InputError(no_such("exam called", name, exams) if exams else advice)
+    names = read_students(students)
+    issue(exams[exercise_name(name)], names, out)
+    say(f"Wrote {len(names)} paper{'s' * (len(names) > 1)} to {out}. Send each student their own.")
+    say(f"Keep {SECRET} and the folder exams safe and private: the grading needs both.")
+
+
+@commands.command()
+@click.argument("name")
+@click.option("--exam", "is_exam", is_flag=True, help="Start from the sample exam instead.")
+@click.pass_context
+def new(ctx: click.Context, name: str, is_exam: bool) -> None:
+    """Start an exercise of your own, in a course folder."""
+    course, group = common.full_course(), ctx.find_root().command
+    from grader.authoring.scaffold import scaffold
+
+    assert isinstance(group, click.Group)
+    for path in scaffold(course, name, group.commands, is_exam):
+        say(f"wrote  {os.path.relpath(path)}")
+    option = "" if is_exam else " --write-stubs"
+    click.echo(f"\nAfter each edit, run `grade verify {exercise_name(name)}{option}`.")
+
+
+@commands.command()
 @common.exercises_argument
 @click.option("--seeds", type=click.IntRange(min=1), default=1, help="Use seeds 0 to N − 1.")
 @click.option("--write-stubs", is_flag=True, help="First make the stubs anew from the solutions.")
@@ -137,8 +184,8 @@ def verify(
 
     if rates is None and any(options.values()):
         raise click.UsageError("--part, --share and --jobs need --rates.")
-    entries = [entry.whole for entry in common.chosen(exercises)]
-    for entry in entries if write_stubs else ():
+    entries = [entry.whole for entry in common.chosen(exercises, with_exams=True)]
+    for entry in (entry for entry in entries if write_stubs and not entry.is_exam):
         proof.write_stub(entry)
     width, is_sound = max(len(entry.name) for entry in entries), True
     for each in (

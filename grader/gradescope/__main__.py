@@ -18,6 +18,7 @@ from grader.classroom.runner import Runner, start_runner
 from grader.classroom.unpacking import RefusedError, unpack
 from grader.course import Course, Entry
 from grader.errors import InputError
+from grader.grading import Grading
 from grader.processes.meter import OutOfTimeError
 from grader.processes.sandbox import Sandbox
 from grader.render.safe import printable
@@ -36,7 +37,8 @@ def main(root: Path, seconds: float = SECONDS) -> None:
     private = [path for path in root.iterdir() if path.name != "venv"]
     for path in private:  # for a kernel without Landlock, where student code runs as `nobody`
         path.chmod(0o700)
-    with start_runner(Sandbox(tuple(private), may_fall_back=True), MEMORY_BYTES) as runner:
+    memory = course.memory if course.settings.memory_mb else MEMORY_BYTES
+    with start_runner(Sandbox(tuple(private), may_fall_back=True), memory) as runner:
         try:
             files = unpack(root, Handin("", members=[Member("submission", "")]))
         except RefusedError as refusal:
@@ -55,15 +57,25 @@ def main(root: Path, seconds: float = SECONDS) -> None:
 
 
 def _tests(entry: Entry, matching: Matching, runner: Runner, seed: int) -> Iterator[Test]:
-    paths, verdicts, notes = matching.candidates[entry.name], dict[str, TaskResult](), ""
+    """A task's private checks are a test of their own, which students see once grades are out."""
+    paths, notes = matching.candidates[entry.name], ""
+    verdicts: dict[tuple[str, bool], TaskResult] = {}
     excuse = "The autograder's time ran out before this task was finished."
+    parts = {
+        (task.name, private): sum(check.points for check in task.checks if check.private == private)
+        for task in runner.exercise(entry).tasks
+        for private in sorted({check.private for check in task.checks})
+    }
     if len(paths) == 1:
         try:
             inputs = matching.inputs_of(paths[0])
-            with runner.grading(entry, paths[0], inputs, seed) as (grading, _):
-                notes = "\n\n".join(note.failure.message for note in grading.work.notes)
-                for name in entry.parameters:
-                    (verdicts[name],) = grading.result([name]).tasks
+            with runner.grading(entry, paths[0], inputs, seed, private="skip") as (public, _):
+                notes = "\n\n".join(note.failure.message for note in public.work.notes)
+                hidden = Grading(entry.name, public.exercise, public.work, seed, private="only")
+                for name, private in parts:
+                    (verdicts[name, private],) = (
+                        (hidden if private else public).result([name]).tasks
+                    )
         except InputError as error:
             excuse = str(error)
         except OutOfTimeError:
@@ -74,14 +86,15 @@ def _tests(entry: Entry, matching: Matching, runner: Runner, seed: int) -> Itera
         excuse = " ".join([f"No file answers {entry.name}.", *matching.doubts.values()])
     if notes:
         yield _test(f"{entry.name}: lines that could not run", 0, 0, notes, passed=False)
-    for task in runner.exercise(entry).tasks:
-        title = f"{entry.name}: {task.name}"
-        if verdict := verdicts.get(task.name):
+    for (name, private), points in parts.items():
+        title = f"{entry.name}: {name}{' (private)' * private}"
+        if verdict := verdicts.get((name, private)):
             checks = "\n".join(f"{check.status}: {check.label}" for check in verdict.checks)
             output = f"{checks}\n\n{verdict.message}".strip()
-            yield _test(title, verdict.score, task.max_score, output, passed=not verdict.failure)
+            test = _test(title, verdict.score, points, output, passed=not verdict.failure)
         else:
-            yield _test(title, 0, task.max_score, excuse, passed=False)
+            test = _test(title, 0, points, excuse, passed=False)
+        yield test | {"visibility": "after_published" if private else "visible"}
 
 
 def _test(name: str, score: float, most: float, output: str, *, passed: bool) -> Test:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Collection
 
 from grader.errors import GraderError
 
@@ -71,7 +72,7 @@ def _explanations(node: ast.AST) -> list[ast.Dict]:
     ]
 
 
-def _drop_explanations(module: ast.Module, names: set[object]) -> None:
+def _drop_explanations(module: ast.Module, names: Collection[object]) -> None:
     for table in _explanations(module):
         pairs = zip(table.keys, table.values, strict=True)
         kept = [(key, text) for key, text in pairs if getattr(key, "value", "") not in names]

@@ -15,7 +15,7 @@ import click
 from grader.checks.values import show
 from grader.render.safe import printable
 from grader.results import Note, Result
-from grader.seeds import derive
+from grader.seeds import top_level_seed
 from grader.source import Source
 from grader.student import Calls
 from grader.worker import habits
@@ -26,16 +26,16 @@ from grader.worker.wire import RNG
 def debug_first_failure(source: Source, result: Result) -> None:
     failures = (task.failure for task in result.tasks if task.failure and not task.blocked_by)
     if calls := next((failure.calls for failure in failures if failure.calls), None):
-        debug(source, result.notes, calls, derive(result.seed, "top level"))
+        debug(source, result.notes, calls, top_level_seed(result.seed))
     else:
         click.echo("\nNo call of your functions has failed, so there is none to repeat.")
 
 
-def debug(source: Source, notes: Sequence[Note], calls: Calls, top_level_seed: int) -> None:
+def debug(source: Source, notes: Sequence[Note], calls: Calls, first_seed: int) -> None:
     """Statements that `notes` are about are left out, as they were in the grading."""
     namespace = vars(script_module(source.path, source.text))
     habits.tolerate_paths_and_cells()
-    seed_everything(top_level_seed)
+    seed_everything(first_seed)
     index = calls.index or 0
     with _unobserved():
         for statement in source.statements:

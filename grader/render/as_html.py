@@ -1,5 +1,6 @@
 """Self-contained pages: no server, no network, and every value escaped."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -11,6 +12,8 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from grader.render import as_svg
 from grader.render.safe import printable
+
+_FUNCTION = re.compile(r"<m[io]>(ln|log|exp|(?:arc)?(?:sin|cos|tan)h?|det|max|min)</m[io]>")
 
 
 def render(template: str, **values: Any) -> str:
@@ -39,7 +42,10 @@ def _markdown(text: str) -> Markup:
     """An author's text. Browsers typeset MathML themselves, so a page needs no script or font."""
 
     def mathml(tex: str, options: dict[str, Any]) -> str:
-        return convert(tex, display="block" if options["display_mode"] else "inline")
+        markup = convert(tex, display="block" if options["display_mode"] else "inline")
+        # latex2mathml takes these for variables, which get no space around them.
+        markup = markup.replace("<mi>&#x0007E;</mi>", "<mo>∼</mo>")
+        return _FUNCTION.sub(r'<mo lspace="0.15em" rspace="0.15em">\1</mo>', markup)
 
     parser = MarkdownIt("commonmark", {"html": False}).use(dollarmath_plugin, renderer=mathml)
     return Markup(parser.render(text))

@@ -3,7 +3,7 @@
 import re
 import shutil
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from click import style
@@ -35,7 +35,7 @@ def render(result: Result, *, all_hints: bool = False, alone: bool = True) -> st
         heading = (
             f"{note.place.capitalize()} could not run. The rest of the file was graded without it."
         )
-        lines += [f"{style('!', fg='yellow')} {heading}", *_failure(note.failure, []), ""]
+        lines += [f"{style('!', fg='yellow')} {heading}", *explained(note.failure), ""]
     shown = [note.failure for note in result.notes]
     width = max(len(task.name) for task in result.tasks)
     for task in result.tasks:
@@ -79,10 +79,10 @@ def _details(task: TaskResult, failure: Failure, all_hints: bool) -> Iterator[st
     needs_a_nudge = failure.status == "failed" and not failure.advice
     hints = task.hints if all_hints else task.hints[:needs_a_nudge]
     extras = [("hint", hint) for hint in hints] + [("repeat", task.repeat)] * bool(task.repeat)
-    yield from _failure(failure, extras)
+    yield from explained(failure, extras)
 
 
-def _failure(failure: Failure, extras: list[tuple[str, str]]) -> Iterator[str]:
+def explained(failure: Failure, extras: Sequence[tuple[str, str]] = ()) -> Iterator[str]:
     yield from wrap(failure.problem, _INDENT)
     yield from (style(line, bold=True) for line in wrap(failure.advice, _INDENT))
     for label, text in [*failure.evidence(), *extras]:

@@ -29,7 +29,7 @@ class Axis:
             return [value for value in scaled if abs(value) < 1e150]
 
         if fixed:
-            return cls(*(_scaled(end, is_log) for end in fixed), is_log=is_log)
+            return cls(_scaled(fixed[0], is_log), _scaled(fixed[1], is_log), is_log)
         shown, others = usable(expected), usable(observed)
         shown = shown or others or [0.0]
         low, high = min(shown), max(shown)

@@ -93,7 +93,7 @@ class Recorder(Tape):
         return pack(outcome, name_of)
 
     def _state(self) -> str | None:
-        return self._rng and json.dumps(self._rng.bit_generator.state)
+        return json.dumps(self._rng.bit_generator.state) if self._rng else None
 
     def _unwrapped(self, value: Any) -> Any:
         if isinstance(value, StandIn | Record):

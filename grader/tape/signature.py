@@ -56,7 +56,7 @@ class Signature:
 @lru_cache(16)
 def _weights(size: int) -> Array:
     """Uneven, so that a sum notices values that have changed places."""
-    return np.cos(np.arange(size, dtype=float))
+    return np.asarray(np.cos(np.arange(size)))
 
 
 def _members(value: Any) -> list[Any]:

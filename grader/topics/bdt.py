@@ -26,8 +26,7 @@ from grader.checks import (
     when,
 )
 from grader.checks.pictures import bars, beside, line
-from reference import boosting, roc, trees
-from solutions import bdt as solution
+from reference import boosting, ensembles, roc, trees
 
 exercise = Exercise(
     forbid=[
@@ -279,7 +278,7 @@ def is_the_weighted_vote(student: Student, rng: Rng) -> Comparisons:
     def draw() -> tuple[Array, ...]:
         x, labels = toy.events(150)
         first = grow(x, labels, np.ones(len(x)))(points)
-        return x, labels, first, solution.boosted_score(grow, x, labels, n_trees, points)
+        return x, labels, first, ensembles.boosted(grow, x, labels, n_trees, points)
 
     def is_fair(case: tuple[Array, ...]) -> bool:
         """The trees differ and can outvote the first, so that no mistake looks like another."""
@@ -308,7 +307,7 @@ def boosting_nears_the_limit(student: Student, rng: Rng, n: int) -> Comparisons:
     yield separates(
         student(grow, x, labels, 30, points),
         truth,
-        solution.boosted_score(grow, x, labels, 30, points),
+        ensembles.boosted(grow, x, labels, 30, points),
         toy.bayes(points),
         allowance=0.02,
         why="a variant of AdaBoost, such as one with half steps, may lose 0.02",
@@ -347,7 +346,7 @@ def overtraining(student: Student, rng: Rng) -> Figure:
     return beside(
         draw,
         lambda: numbers(student(grow, x, labels, 60, points), (len(points),)),
-        solution.boosted_score(grow, x, labels, 60, points),
+        ensembles.boosted(grow, x, labels, 60, points),
     )
 
 
@@ -442,7 +441,7 @@ def forest_nears_the_limit(student: Student, rng: Rng, n: int) -> Comparisons:
     yield separates(
         student(grow, x, labels, 100, 3, points, student.rng),
         truth,
-        solution.forest_score(grow, x, labels, 100, 3, points, rng),
+        ensembles.bagged(grow, x, labels, 100, points, features=3, rng=rng),
         toy.bayes(points),
         allowance=0.03,
         why="one forest of 100 trees may be 0.03 worse than another by luck",
@@ -561,7 +560,7 @@ def trusts_only_the_test_events(student: Student, rng: Rng) -> Comparisons:
     def draw() -> tuple[Array, ...]:
         toy = Toy(rng, 4)
         (x, labels), (test_x, truth) = toy.events(120), toy.events(170)
-        scores = solution.boosted_score(grow, x, labels, n_trees, np.r_[x, test_x])
+        scores = ensembles.boosted(grow, x, labels, n_trees, np.r_[x, test_x])
         return x, labels, test_x, truth, scores[:120], scores[120:]
 
     def result(train: Array, labels: Array, test: Array, truth: Array) -> Array:

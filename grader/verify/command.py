@@ -1,5 +1,6 @@
 """The two forms of `grade verify`."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,10 @@ from grader.errors import InputError
 from grader.processes.launcher import WHOLE_STACK, Launcher
 from grader.processes.pool import usual_jobs
 from grader.verify import proof, rates, tables
+from grader.verify.exams import PAPERS_A_SEED, verify_exam
 from grader.verify.trials import Part
+
+EXAM_PAPERS = 200
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,9 @@ class Finding:
 def proved(entries: Sequence[Entry], seeds: int) -> Iterator[Finding]:
     with Launcher(WHOLE_STACK) as launcher:
         for entry in entries:
+            if entry.is_exam:
+                yield Finding(entry.name, *verify_exam(entry, PAPERS_A_SEED * seeds))
+                continue
             found = proof.verify(entry, launcher, range(seeds))
             yield Finding(entry.name, found.summary, found.problems)
 
@@ -34,6 +41,9 @@ def measured(
     share: float | None,
     jobs: int | None,
 ) -> Iterator[Finding]:
+    for entry in (entry for entry in entries if entry.is_exam):
+        yield Finding(entry.name, *verify_exam(entry, math.ceil(EXAM_PAPERS * (share or 1))))
+    entries = [entry for entry in entries if not entry.is_exam]
     for entry in entries:
         proof.require_fresh(entry)
     try:

@@ -97,7 +97,7 @@ class Trial:
             tests = [each for each in made if each.rate != "certain"]
             if self.part != "solution" or stage.number or not tests:
                 return
-            empty = {"p": [], "size": check.size, "rate": "exact", "detects": {}}
+            empty: Any = {"p": [], "size": check.size, "rate": "exact", "detects": {}}
             record: Any = tally.checks.setdefault(f"{self.task}: {check.name}", empty)
             record["p"].append(min(p, 1.0))
             if any(each.rate == "modelled" for each in tests):

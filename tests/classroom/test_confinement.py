@@ -36,7 +36,7 @@ def attempt(runner, entry, code, **files):
     """The verdict on a task that passes only if `code` succeeds. The other tasks must pass."""
     text = toy_answer("import os, socket, subprocess", double=f"{code}\nreturn 2 * x")
     inputs = {MAIN: text.encode(), **{PurePosixPath(name): data for name, data in files.items()}}
-    with runner.grading(entry, MAIN, inputs, 0) as grading:
+    with runner.grading(entry, MAIN, inputs, 0) as (grading, _):
         double, *others = grading.result().tasks
     assert [task.status for task in others] == ["passed", "passed"]
     return double

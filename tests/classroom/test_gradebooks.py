@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.classroom import sheets
+from grader import sheets
 from grader.classroom.gradebooks import Gradebook
 from grader.classroom.marking import Marked, Outcome, TaskMark
 from grader.classroom.overrides import Override

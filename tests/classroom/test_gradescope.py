@@ -39,7 +39,7 @@ def root():
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         root.chmod(0o755)
-        assert write_bundle(root / "a.zip", [KDE]) == 18
+        assert write_bundle(root / "a.zip", Course(), [KDE]) == 18
         with zipfile.ZipFile(root / "a.zip") as archive:
             assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
             assert not any(b"kernels.mean(" in archive.read(name) for name in archive.namelist())
@@ -102,4 +102,4 @@ def test_without_landlock_student_code_runs_as_nobody(root):
 def test_it_never_replaces_another_file(tmp_path):
     write_tree(tmp_path, {"thesis.zip": "mine"})
     with pytest.raises(InputError, match="not an autograder"):
-        write_bundle(tmp_path / "thesis.zip", [KDE])
+        write_bundle(tmp_path / "thesis.zip", Course(), [KDE])

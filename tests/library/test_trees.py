@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from reference import boosting, forest, roc, trees
+from reference import boosting, ensembles, forest, roc, trees
 
 seeds = st.integers(0, 2**32)
 
@@ -160,3 +160,20 @@ RNG = np.random.default_rng(0)
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def stump(x, labels, weights):
+    return DecisionTreeClassifier(max_depth=1).fit(x, labels, weights).predict
+
+
+def test_boosting_any_learner_is_scikit_learns_adaboost():
+    (x, labels, _), (points, _, _) = events(0), events(1)
+    theirs = AdaBoostClassifier(n_estimators=10).fit(x, labels).decision_function(points)
+    np.testing.assert_allclose(2 * ensembles.boosted(stump, x, labels, 10, points), theirs)
+
+
+def test_bagging_stumps_beats_one_stump():
+    (x, labels, _), (points, truth, _) = events(0), events(1, 2000)
+    rng = np.random.default_rng(0)
+    score = ensembles.bagged(stump, x, labels, 50, points, features=1, rng=rng)
+    assert roc.auc(score, truth) > roc.auc(stump(x, labels, None)(points), truth) + 0.05
