@@ -68,7 +68,7 @@ class CheckResult:
 
 @dataclass(frozen=True)
 class Mark:
-    kind: Literal["line", "dots", "area", "vertical", "horizontal"]
+    kind: Literal["line", "dots", "area", "shade", "vertical", "horizontal"]
     x: Sequence[float]
     y: Sequence[float]
     label: str = ""

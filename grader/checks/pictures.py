@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from grader.results import Figure, Mark, NotPassed, Plot
 
 MAX_POINTS = 3000
+LAYERS = 8
 
 
 def beside(
@@ -64,6 +65,19 @@ def contour(
     points: Any = tracer.lines(level)[0][0]
     across, up = np.empty((2, 0)) if points is None else points.T
     return line(across, up, label, faint=faint)
+
+
+def shades(x_edges: ArrayLike, y_edges: ArrayLike, z: ArrayLike, label: str = "") -> list[Mark]:
+    """A map whose cell [i, j] is darker the larger z is. It is made of translucent layers."""
+    x, y, values = np.asarray(x_edges), np.asarray(y_edges), np.asarray(z)
+    layers: list[Mark] = []
+    for level in np.linspace(values.min(), values.max(), 2 * LAYERS + 1)[1::2]:
+        i, j = np.nonzero(values > level)
+        gap = np.full(len(i), np.nan)
+        across = np.c_[x[i], x[i + 1], x[i + 1], x[i], gap].ravel().tolist()
+        up = np.c_[y[j], y[j], y[j + 1], y[j + 1], gap].ravel().tolist()
+        layers.append(Mark("shade", across, up, "" if layers else label))
+    return layers
 
 
 def vertical(x: float, label: str = "", *, faint: bool = False) -> Mark:

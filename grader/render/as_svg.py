@@ -22,7 +22,10 @@ def render(plot: Plot, reference: Plot | None = None, yours: Plot | None = None)
     else:
         x_axis, y_axis = _axes(reference, [*reference.marks], [*(yours or reference).marks])
     colours = cycle(range(COLOURS))
-    styles = ["faint" if mark.faint else f"c{next(colours)}" for mark in plot.marks]
+    styles = [
+        "faint" if mark.faint else f"c{1 if mark.kind == 'shade' else next(colours)}"
+        for mark in plot.marks
+    ]
     paths = "".join(
         f'<path class="{mark.kind} {style}{" many" * (len(mark.x) > 150)}" '
         f'd="{"".join(_path(mark, x_axis, y_axis))}"/>'

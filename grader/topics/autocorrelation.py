@@ -25,7 +25,7 @@ from grader.checks import (
     parts,
     when,
 )
-from grader.checks.pictures import beside, dots, line
+from grader.checks.pictures import beside, dots, line, shades
 from reference import isotropy, sky, toys
 from reference.two_point import correlation, distance, isotropic_correlation
 
@@ -152,17 +152,14 @@ def sky_with_a_source(rng: Rng) -> Array:
 
 @sky_map.figure
 def map_of_a_source(student: Student, rng: Rng) -> Figure:
-    """100 events, 25 of them from a source, and in each cell a box whose area shows its value."""
+    """100 events, 25 of them from a source, over a map that is darker where its value is larger."""
     events, shape = sky_with_a_source(rng), (5, 9)
     counts, (alpha, delta) = sky.counts_map(events, *shape), sky.coordinates(events)
     relative = counts / counts.mean()
-    rows, columns = np.indices(shape).reshape(2, -1, 1) + 0.5
-    across, up = np.array([[-1, 1, 1, -1, -1, np.nan], [-1, -1, 1, 1, -1, np.nan]])
+    edges = np.linspace(0, 360, shape[1] + 1), np.linspace(-1, 1, shape[0] + 1)
 
     def draw(cells: Array) -> Plot:
-        half = np.sqrt(np.abs(cells).reshape(-1, 1) / relative.max()) / 2  # the fullest cell fits
-        x, y = (columns + half * across) * 360 / shape[1], (rows + half * up) * 2 / shape[0] - 1
-        marks = [dots(np.degrees(alpha), np.sin(delta), "events", faint=True), line(x, y, "map")]
+        marks = [*shades(*edges, cells.T, "map"), dots(np.degrees(alpha), np.sin(delta), "events")]
         return Plot("α (degrees)", "sin δ", marks, x_range=(0, 360), y_range=(-1, 1))
 
     return beside(draw, lambda: numbers(student(events, *shape), shape), relative)
