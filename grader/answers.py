@@ -48,6 +48,8 @@ def _mistakes(solution: Path) -> Iterator[Answer]:
         for description, mistake in mistakes.items():
             label = f"{task} that {description}"
             head, marker, body = bodies.get(task, "").partition("### BEGIN SOLUTION")
+            if not isinstance(mistake, dict) or not {"edits"} <= {*mistake} <= {"edits", "named"}:
+                raise GraderError(f"{path}: {label} must have `edits`, and may have `named`.")
             for old, new in mistake["edits"]:
                 if body.count(old) != 1:
                     raise GraderError(f"{path}: {label}: {old!r} occurs {body.count(old)} times.")

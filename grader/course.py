@@ -105,7 +105,10 @@ class Entry:
         exercise = self._run_topic(remember, tape)
         names = [task.name for task in exercise.tasks]
         if names != list(self._outline[1]):
-            raise GraderError(f"The tasks of {self.topic} are not those of {self.stub}.")
+            raise GraderError(
+                f"The tasks of {self.topic}, {names}, are not those of {self.stub}, "
+                f"{[*self._outline[1]]}: the functions with SOLUTION markers, in order."
+            )
         exercise.choose(list(self.parameters), self.choices.points, self.choices.seconds)
         return exercise
 

@@ -144,6 +144,9 @@ def _run_stage(
     tests: list[tuple[Comparison, Calls]] = []
     compared = False
     for comparison in check.function(student, rng, *sizes):
+        if not isinstance(comparison, Comparison):
+            advice = "Yield a comparison such as `close`, or use `yield from` for several."
+            raise GraderError(f"{check.name} yields a {type(comparison).__name__}. {advice}")
         compared = True
         made.append(comparison)
         if np.isnan(comparison.p):

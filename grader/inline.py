@@ -24,7 +24,7 @@ from grader.seeds import DEFAULT_SEED
 def grade(exercise: str, task: str | None = None, *, seed: int = DEFAULT_SEED) -> None:
     """Grade the functions that are defined so far, or one of them, and show the result."""
     with _plain_errors():
-        result = _result(_course().entry(exercise), task, seed)
+        result = _result(_course().entry(_name(exercise)), task and _name(task), seed)
         text, html = as_text.render(result, alone=False), as_html.render("inline", result=result)
         display({"text/plain": text, "text/html": html}, raw=True)
 
@@ -32,7 +32,7 @@ def grade(exercise: str, task: str | None = None, *, seed: int = DEFAULT_SEED) -
 def hint(exercise: str, task: str | None = None) -> None:
     """Show one more hint for this task or, by default, for the first that does not pass."""
     with _plain_errors():
-        entry = _course().entry(exercise)
+        entry, task = _course().entry(_name(exercise)), task and _name(task)
         if task is None:
             verdicts = _result(entry, None, DEFAULT_SEED).tasks
             task = next((each.name for each in verdicts if each.failure), None)
@@ -41,6 +41,11 @@ def hint(exercise: str, task: str | None = None) -> None:
             return
         hints = _grader().exercise(entry).result().task_called(entry.task_named(task)).hints
         print("\n".join([task, *next_hints(entry, task, hints, _progress())]))
+
+
+def _name(given: object) -> str:
+    """A student may pass the function itself."""
+    return str(getattr(given, "__name__", given))
 
 
 def _result(entry: Entry, task: str | None, seed: int) -> Result:

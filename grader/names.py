@@ -3,7 +3,9 @@
 import difflib
 import re
 from collections.abc import Collection
-from pathlib import Path
+from pathlib import Path, PurePath
+
+_COPY_MARK = re.compile(r"(?: ?\(\d+\)|-\d+| \d+|[ -]+copy\d*)+$", re.IGNORECASE)
 
 
 def exercise_name(spelling: str) -> str:
@@ -24,3 +26,18 @@ def no_such(kind: str, name: str, known: Collection[str]) -> str:
 def words(name: str) -> tuple[str, ...]:
     """So that "Family, Given" matches "given_family"."""
     return tuple(sorted(re.findall(r"[^\W_]+", name.casefold())))
+
+
+def named_for(path: PurePath) -> str:
+    """The exercise that a name such as `KDE (1).py` stands for."""
+    return exercise_name(_COPY_MARK.sub("", path.name.partition(".")[0]))
+
+
+def is_same_name(first: str, second: str) -> bool:
+    """In any order, or as Canvas writes a name in its download: "familygiven"."""
+
+    def spellings(name: str) -> set[str]:
+        parts = re.findall(r"[^\W_]+", name.casefold())
+        return {"".join(parts[turn:] + parts[:turn]) for turn in range(len(parts))}
+
+    return words(first) == words(second) or bool(spellings(first) & spellings(second))

@@ -56,7 +56,9 @@ def readings(name: str, contents: bytes, separators: str = ",;\t") -> Iterator[R
     if zipfile.is_zipfile(io.BytesIO(contents)):
         yield Reading(_workbook(name, contents), "")
         return
-    text = charset_normalizer.from_bytes(contents, cp_isolation=ENCODINGS, threshold=1.0).best()
+    matches = charset_normalizer.from_bytes(contents, cp_isolation=ENCODINGS, threshold=1.0)
+    # Bytes that are valid UTF-8 are that, however odd the text. Misread, a − would be lost.
+    text = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if text is None:
         raise InputError(f"{name} is not text in a known encoding. Save it as CSV UTF-8.")
     lines = str(text).lstrip("\ufeff")

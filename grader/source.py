@@ -80,13 +80,7 @@ class Source:
 
     @classmethod
     def read(cls, path: Path) -> "Source":
-        if not path.is_file():
-            raise InputError(f"{path} is a folder." if path.is_dir() else f"There is no {path}.")
-        try:
-            with path.open("rb") as file:
-                return cls.decode(path, file.read(MAX_NOTEBOOK_BYTES + 1))
-        except OSError as error:
-            raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+        return cls(path, *read_file(path))
 
     @classmethod
     def decode(cls, path: Path, contents: bytes) -> "Source":
@@ -157,6 +151,16 @@ class Source:
             self._future_flags |= code.co_flags & __future__.annotations.compiler_flag
             statements.append(Statement(node, code))
         return statements
+
+
+def read_file(path: Path) -> list[str]:
+    if not path.is_file():
+        raise InputError(f"{path} is a folder." if path.is_dir() else f"There is no {path}.")
+    try:
+        with path.open("rb") as file:
+            return read_cells(path, file.read(MAX_NOTEBOOK_BYTES + 1))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
 
 
 def read_cells(path: PurePath, contents: bytes) -> list[str]:

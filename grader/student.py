@@ -196,6 +196,8 @@ class RemoteStudent:
                 f"{note.failure.problem}"
             )
             return replace(mishap.failure(source), advice=f"{advice} {note.failure.advice}".strip())
+        if mishap.missing_name and "pass  # %run" in source.text:
+            return replace(mishap.failure(source), advice="Grading skips `%run`. Use `import`.")
         if self._submission.is_confined and mishap.detail.startswith("PermissionError"):
             return replace(mishap.failure(source), advice=_CONFINED)
         return mishap.failure(source)

@@ -3,18 +3,20 @@
 import contextlib
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from grader import stubs
 from grader.course import Course, Entry
 from grader.errors import InputError
-from grader.names import exercise_name
+from grader.names import exercise_name, named_for
 from grader.settings import FILE_NAME
 
 HOME = Path(".statgrade")
 MARKER = HOME / "workspace.json"
 FORMAT_VERSION = 1
+# What a notebook has beyond its stub, written without spaces.
+_NOT_WORK = re.compile(r"grade\(|hint\(|fromgrader\.|try:|exceptImportError:|pass$|$")
 
 
 def create(
@@ -71,9 +73,10 @@ def find_file(entry: Entry) -> Path:
             )
         if names:
             return Path(names[0])
+    folder = find_folder() if len(_nearest()) == 1 else "course"
     raise InputError(
-        f"There is no {entry.stub.name} here or in a workspace nearby. Make a workspace with "
-        f"`grade init course`, or name the file: `grade {entry.name} FILE`."
+        f"There is no {entry.stub.name} here or in a workspace nearby. Get it with "
+        f"`grade init {folder}`, or name the file: `grade {entry.name} FILE`."
     )
 
 
@@ -84,17 +87,30 @@ def files_of(entry: Entry, folder: Path) -> list[Path]:
     return notebooks if is_idle else scripts
 
 
+def rivals(entry: Entry, path: Path) -> list[Path]:
+    """Other files beside this one, such as `kde (1).py`, with work on the same exercise."""
+    return [
+        other
+        for other in _listing(path.parent)
+        if other.suffix.lower() in (".py", ".ipynb")
+        and named_for(other) == entry.name
+        and other.name != path.name
+        and is_begun(entry, other)
+    ]
+
+
 def is_begun(entry: Entry, path: Path) -> bool:
-    """Whether the file differs from the stub in how many functions are left to write."""
+    """Whether the file has code that the stub has not."""
+    from grader.source import read_file
+
+    def lines(text: str) -> set[str]:
+        plain = re.sub(r"#.*|[^\n!-~]", "", text)
+        return {line for line in plain.split("\n") if not _NOT_WORK.match(line)}
+
     try:
-        text = path.read_bytes().replace(b"\0", b"").decode("ascii", "ignore")
-    except OSError:
+        return not lines("\n".join(read_file(path))) <= lines(entry.stub_text)
+    except InputError:
         return True  # grading it says what is wrong
-    if path.suffix.lower() == ".py":
-        return text.split() != entry.stub_text.encode("ascii", "ignore").decode().split()
-    lines = (stubs.PLACEHOLDER + r'\n",', '"    raise NotImplementedError"')
-    unwritten = "".join(text.split()).count("".join("".join(lines).split()))
-    return unwritten != entry.stub_text.count(stubs.PLACEHOLDER)
 
 
 def is_workspace(folder: Path) -> bool:

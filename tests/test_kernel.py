@@ -15,6 +15,23 @@ from grader.source import Source
 from grader.verify.proof import grade_answer
 
 ENTRIES = Course().entries
+CLEVER = """
+import functools, xml.dom.minidom
+@functools.lru_cache
+def norm(): return np.sqrt(2 * np.pi)
+c, shared = -0.5, {}
+def kernel(u, c=c): return np.exp(c * u**2) * kernel_factor.value
+old, c = kernel, 7
+def kernel(u): return 0
+def kernel_factor(): ...
+kernel_factor.value = 1
+keep = lambda value: shared.update(value=value)
+def gaussian_kde(x, data, h):
+    keep(xml.dom.minidom and h)
+    u = (x[:, None] - data) / shared["value"]
+    return (old(u) + kernel(u)).mean(axis=1) / h / norm()
+grade("kde", "gaussian_kde")
+"""
 
 
 def solved(entry):
@@ -64,6 +81,9 @@ def test_grading_and_hints_in_a_kernel(grade, tmp_path):
         "wrong": 'grade("kde", "gaussian_kde")',
         "right": 'SCALE[0] = 1\ngrade("kde", "gaussian_kde")',
         "raises": 'def loo_bandwidth(_):\n    return 1 / 0\ngrade("kde", "loo_bandwidth")',
+        "clever": CLEVER,
+        "forbidden": "from scipy.stats import gaussian_kde as theirs\n"
+        "def adaptive_kde(x, data, *_): return theirs(data)(x)\ngrade('kde', adaptive_kde)",
         "typo": 'grade("kdee")',
     }
     cells = {name: new_code_cell(text) for name, text in steps.items()}
@@ -76,7 +96,9 @@ def test_grading_and_hints_in_a_kernel(grade, tmp_path):
     )
     assert "✗" in cells["wrong"].outputs[0]["data"]["text/html"]
     assert "Score: 3 of 3" in shown(cells["right"])
-    assert "line 2 of loo_bandwidth: return 1 / 0" in shown(cells["raises"])
+    assert "line 2 of its cell: return 1 / 0" in shown(cells["raises"])
+    assert "Score: 3 of 3" in shown(cells["clever"])
+    assert "forbidden" in shown(cells["forbidden"])
     assert "Did you mean 'kde'?" in shown(cells["typo"])
 
     # The function passed in the kernel, but its cell was never saved whole.

@@ -9,7 +9,7 @@ import sys
 import threading
 
 import pytest
-from conftest import COMMAND, write_tree
+from conftest import COMMAND, notebook, write_tree
 
 from grader.course import Course
 from grader.stubs import functions
@@ -38,7 +38,7 @@ def test_progress_shows_what_is_next(grade, tmp_path):
     assert "\n1 of " in text
     assert f"Next: write {list(KDE.parameters)[1]}" in text
     write_tree(tmp_path, {"w/kde.py": WRONG})
-    assert "changed since it was graded" in grade().stdout
+    assert "not graded yet" in grade().stdout
     grade("kde")
     assert "Next: fix gaussian_kde" in grade().stdout
 
@@ -204,3 +204,40 @@ def test_a_report_stands_alone_and_overwrites_no_other_page(grade, kde):
     report.write_text("mine")
     assert grade("kde", "--report").returncode == 2
     assert report.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("\ndef compact_kde", "\n def compact_kde"),
+        ("    ### END SOLUTION", "return y\n    z = 1"),
+        ("def gaussian_kde(", "def gaussian_kde ("),
+        ("Array = ", "Other = "),
+    ],
+)
+def test_reset_of_a_damaged_task_takes_no_more_than_that(grade, kde, old, new):
+    kde.write_text(SOLUTION.replace(old, new, 1), encoding="utf-8")
+    grade("reset", "kde", "--task", "gaussian_kde")
+    text = kde.read_text(encoding="utf-8").replace("\n def compact", "\ndef compact")
+    kde.write_text(text, encoding="utf-8")
+    assert functions(text) == functions(SOLUTION) | {
+        "gaussian_kde": functions(STUB)["gaussian_kde"]
+    }
+    assert text.count("def gaussian_kde") == text.count("\nArray = ") == 1
+
+
+def test_debug_leaves_files_alone_and_stops_without_a_breakpoint_of_its_own(grade, kde):
+    top = "import numpy as np\nnp.savetxt('a.txt', [0])\nopen('a.txt', 'w').close()\n"
+    code = top + "def other(): breakpoint()\ndef gaussian_kde(*_): raise SystemExit(0)"
+    write_tree(kde.parent, {"kde.py": code, "a.txt": "results"})
+    run = grade("kde", "--debug", stdin="c\nq\n")
+    assert (run.returncode, run.stdout.count("(Pdb)")) == (1, 2)
+    assert kde.with_name("a.txt").read_text() == "results"
+
+
+def test_work_in_another_file_is_never_passed_over(grade, kde):
+    write_tree(kde.parent, {"kde.py": STUB + "# a note", "kde.ipynb": notebook(SOLUTION)})
+    assert grade("kde").returncode == 0
+    write_tree(kde.parent, {"kde.py": FIRST_DONE})
+    assert "kde.ipynb has work in it too" in grade("kde").stderr
+    assert "Name the one to pack" in grade("submit").stderr

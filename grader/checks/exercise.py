@@ -84,6 +84,8 @@ class Task:
         return function
 
     def _add(self, function: T, check: Check) -> T:
+        if not inspect.isgeneratorfunction(check.function):
+            raise GraderError(f"The check {check.name} must `yield` its comparisons.")
         if any(check.name == other.name for other in self.checks):
             raise GraderError(f"{self.name} has two checks named {check.name}.")
         self.checks.append(check)

@@ -47,7 +47,7 @@ class Script:
         if not found:
             return None
         sheet = (filled or found)[0]
-        return cls(entry, sheet, files, _whose(sheet, handin, register))
+        return cls(entry, sheet, files, _whose(sheet, handin, register, is_confirmed=bool(choice)))
 
     @property
     def paper_id(self) -> str:
@@ -70,14 +70,18 @@ def _opened(entry: Entry) -> tuple[Exam, Register]:
     return exam, Register.of(entry.topic)
 
 
-def _whose(sheet: Sheet, handin: Handin, register: Register) -> str:
-    written, known = (
-        plain_id(sheet.text("id")),
-        register.student_called(handin.student, handin.lms_id),
-    )
-    if known and written in register.names and written != known:
-        owner = register.names[written]
-        raise InputError(f"{sheet.path} bears the ID of {owner}, whose paper has other data.")
-    if not known and written not in register.names:
-        raise InputError(f"No paper was issued under this name, or for the ID {written!r}.")
-    return known or written
+def _whose(sheet: Sheet, handin: Handin, register: Register, is_confirmed: bool) -> str:
+    """By choosing the sheet in the overrides, the instructor confirms the ID that it bears."""
+    written = plain_id(sheet.text("id"))
+    known = register.student_called(handin.student, handin.lms_id)
+    if written not in register.names:
+        if known is None:
+            raise InputError(f"No paper was issued under this name, or for the ID {written!r}.")
+        return known
+    owner = register.names[written]
+    # Without a name on the list, there is nothing to hold the ID against.
+    if known != written and (known or owner != written) and not is_confirmed:
+        raise InputError(
+            f"{sheet.path} bears the ID of {owner}. If that is right, choose it as the file."
+        )
+    return written

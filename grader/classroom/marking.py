@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from grader.classroom import similarity
-from grader.classroom.matching import Matching, named_for
+from grader.classroom.matching import Matching
 from grader.classroom.roster import Handin
 from grader.classroom.runner import Runner
 from grader.classroom.store import Graded, Store
 from grader.classroom.unpacking import Files, RefusedError, unpack
 from grader.course import Course, Entry
 from grader.errors import InputError
+from grader.names import named_for
 from grader.processes.meter import OutOfTimeError
 from grader.results import Status
 

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from grader.classroom.unpacking import Files
 from grader.course import Course, Entry
 from grader.errors import InputError
-from grader.names import exercise_name
+from grader.names import named_for
 from grader.source import read_cells
 
 CODE_SUFFIXES = (".py", ".ipynb", ".py.txt")
@@ -21,7 +21,6 @@ _UNWRITTEN = re.compile(
     r'(?:# YOUR CODE HERE|"""|:)\s*^ +raise NotImplementedError\b', re.MULTILINE
 )
 _IMPORT = re.compile(r"^[ \t]*(?:from|import) .*", re.MULTILINE)
-_COPY_MARK = re.compile(r"(?: ?\(\d+\)|-\d+| \d+|[ -]+copy\d*)+$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -120,11 +119,6 @@ class Matching:
         """A module that another file imports, or the answer to the exercise of its own name."""
         own = self._entries.get(self._code[path].named_for)
         return self._answers(path, own) if own else self._is_helper(path)
-
-
-def named_for(path: PurePosixPath) -> str:
-    """The exercise that a name such as `KDE (1).py` stands for."""
-    return exercise_name(_COPY_MARK.sub("", path.name.partition(".")[0]))
 
 
 def _is_written(function: str) -> bool:

@@ -4,13 +4,14 @@ import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from grader import sheets
 from grader.classroom.roster import Handin
 from grader.course import Course, Entry
 from grader.errors import InputError
-from grader.names import no_such
+from grader.names import is_same_name, no_such
 
 _load = cache(Entry.load)
 
@@ -71,6 +72,7 @@ def _names(handins: Sequence[Handin]) -> dict[str, list[str]]:
 
 def _student(cell: str, names: dict[str, list[str]]) -> str:
     meant = names.get(sheets.plain(cell)) or names.get(sheets.plain(cell).lstrip("'"), [])
+    meant = meant or [name for name in set(chain(*names.values())) if is_same_name(name, cell)]
     if cell in meant or len(meant) == 1:
         return cell if cell in meant else meant[0]
     raise InputError(no_such("student called", cell, meant or names))

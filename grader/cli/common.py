@@ -9,6 +9,7 @@ from click.shell_completion import CompletionItem
 from grader import workspace
 from grader.course import Course, Entry
 from grader.errors import InputError
+from grader.names import exercise_name
 from grader.render.safe import printable
 from grader.seeds import DEFAULT_SEED
 
@@ -56,9 +57,11 @@ def complete_task(ctx: click.Context, _: object, start: str) -> list[CompletionI
     try:
         # With an option unfinished, click leaves the arguments before it unread.
         name = ctx.params.get("exercise") or next(iter(ctx.args), ctx.info_name or "")
-        tasks = course(ctx).entry(name).parameters
+        entries = course(ctx).entries
     except InputError:
         return []
+    meant = [entries[exercise_name(name)]] if exercise_name(name) in entries else entries.values()
+    tasks = dict.fromkeys(task for entry in meant for task in entry.parameters)
     return [CompletionItem(task) for task in tasks if task.startswith(start)]
 
 

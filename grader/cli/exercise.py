@@ -43,6 +43,8 @@ def command(
     if debug and form != "text":
         raise click.UsageError("--debug needs the terminal, so it cannot go with --format.")
     entry = common.course().entry(ctx.info_name or "")
+    if file and str(file) in entry.parameters and not file.exists():
+        raise click.UsageError(f"To grade one function, write --task {file}.")
     only, path = [entry.task_named(name) for name in tasks], file or workspace.find_file(entry)
     with run.Grader(common.course()) as grader:
         from grader.learning import progress
@@ -54,6 +56,8 @@ def command(
     progress.record_file(entry, path, result, graded)
     renderer = importlib.import_module(f"grader.render.as_{form}")
     click.echo(renderer.render(result, **{"all_hints": hints} if form == "text" else {}))
+    for rival in () if file else workspace.rivals(entry, path):
+        click.echo(printable(f"{rival} has work in it too. To grade that file, name it."), err=True)
     if report:
         from grader.learning.reporting import write_report
 

@@ -16,6 +16,8 @@ from grader.cli.common import course, say
 from grader.course import Entry
 from grader.errors import InputError
 from grader.learning.progress import Progress, file_hash, record_file
+from grader.names import exercise_name, named_for
+from grader.results import Result
 from grader.seeds import DEFAULT_SEED
 from grader.settings import is_address
 
@@ -79,12 +81,8 @@ def watch(exercise: str | None, file: Path | None, task: str | None, seed: int) 
         raise InputError(f"There is no {watched}.")
 
     def target_of(path: Path) -> Target | None:
-        if exercise or task:
-            return None
-        entries = course().entries.values()
-        return next(
-            ((e, path) for e in entries if path in workspace.files_of(e, path.parent)), None
-        )
+        entry = course().entries.get(named_for(path))
+        return (entry, path) if entry and not (file or task) else None
 
     with Grader(course(), warm=True) as grader:
         for entry, path in saves(watched.parent, (first, watched), target_of):
@@ -110,6 +108,9 @@ def hint(exercise: str | None, task: str | None) -> None:
     from grader.render.as_text import wrap
 
     entry, progress = _meant(exercise, task), Progress.of(workspace.find_folder())
+    if not task and (path := progress.ungraded_file(entry)):
+        graded = file_hash(path)
+        progress.record(_graded_once(entry, path, []), graded)
     name = entry.task_named(task) if task else next(iter(progress.open_tasks(entry)), None)
     if name is None:
         click.echo(f"Every task of {entry.name} passes. Name one with --task to see its hints.")
@@ -133,17 +134,13 @@ def hint(exercise: str | None, task: str | None) -> None:
 def solution(exercise: str | None, task: str | None, anyway: bool) -> None:
     """Show the worked answers to the tasks that you have passed."""
     from grader.learning.helping import worked_answer
-    from grader.run import Grader
-    from grader.source import Source
 
     latest = Progress.of(workspace.find_folder()).latest if not exercise else None
     is_latest = latest in common.full_course().entries and not task
     entry = _meant(latest if is_latest else exercise, task)
     shown = tasks = [entry.task_named(task)] if task else list(entry.parameters)
     if not anyway:
-        source = Source.read(workspace.find_file(entry))
-        with Grader(course()) as grader:
-            verdicts = grader.grade(entry, source, DEFAULT_SEED, tasks).tasks
+        verdicts = _graded_once(entry, workspace.find_file(entry), tasks).tasks
         shown = [each.name for each in verdicts if not each.failure]
     for name in shown:
         click.echo(worked_answer(entry, name) + "\n\n")
@@ -169,12 +166,8 @@ def reset(exercise: str, task: str | None) -> None:
 
 
 @commands.command()
-@click.argument(
-    "wanted", nargs=-1, metavar="[EXERCISE | FILE]...", shell_complete=common.complete_exercise
-)
-@click.option(
-    "--name", help="Your name or ID, as your instructor knows it. By default, your login."
-)
+@click.argument("wanted", nargs=-1, metavar="[EXERCISE | FILE]...", type=click.Path())
+@click.option("--name", help="Your name in quotes, or your ID. By default, your login.")
 @click.option("--out", type=common.FILE, help="The zip to write. By default, NAME.zip.")
 @click.option("--seeds", type=click.IntRange(1, 100), default=5, show_default=True)
 def submit(wanted: list[str], name: str | None, out: Path | None, seeds: int) -> None:
@@ -183,13 +176,13 @@ def submit(wanted: list[str], name: str | None, out: Path | None, seeds: int) ->
     By default, that is every exercise that you have begun, or an exam's answer sheet. Name a FILE
     to add it, such as a report.
     """
-    from grader.learning import submitting
+    from grader.learning import gathering, submitting
     from grader.render.as_text import mark, wrap
 
     name = name or getpass.getuser()
-    if not re.fullmatch(r"\w[\w .,'@-]{0,80}", name):
+    if not re.fullmatch(r"\w[\w .,'’@-]{0,80}", name):
         raise InputError("--name may hold only letters, digits, spaces and . , ' @ -")
-    mains, files = submitting.gather(course(), wanted)
+    mains, files = gathering.gather(course(), wanted)
     out = out or Path(f"{name}.zip")
     submitting.write_zip(out, name, files)
     seeds, is_sound = min(seeds, course().settings.practice_seeds or seeds), True
@@ -257,8 +250,22 @@ def completion(ctx: click.Context, shell: str) -> None:
     click.echo(completer(ctx.find_root().command, {}, "grade", "_GRADE_COMPLETE").source())
 
 
+def _graded_once(entry: Entry, path: Path, tasks: list[str]) -> Result:
+    from grader.run import Grader
+    from grader.source import Source
+
+    with Grader(course()) as grader:
+        return grader.grade(entry, Source.read(path), DEFAULT_SEED, tasks)
+
+
 def _meant(exercise: str | None, task: str | None) -> Entry:
     """The exercise named, or else the one that the student is on, or that has this task."""
+    if (
+        exercise
+        and exercise_name(exercise) not in course().entries
+        and any(exercise in each.parameters for each in course().entries.values())
+    ):
+        raise click.UsageError(f"To name one function, write --task {exercise}.")
     if exercise:
         return course().entry(exercise)
     common.chosen(())

@@ -184,7 +184,7 @@ def verify(
 
     if rates is None and any(options.values()):
         raise click.UsageError("--part, --share and --jobs need --rates.")
-    entries = [entry.whole for entry in common.chosen(exercises, with_exams=True)]
+    entries = common.chosen(exercises, with_exams=True)
     for entry in (entry for entry in entries if write_stubs and not entry.is_exam):
         proof.write_stub(entry)
     width, is_sound = max(len(entry.name) for entry in entries), True

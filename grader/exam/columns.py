@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -39,13 +40,14 @@ def read_labels(name: str, contents: bytes, ids: Array) -> Array:
             column = column[len(column) != len(ids) and _has_bare_heading(contents) :]
             if len(column) == len(ids) and _are_labels(column):
                 return (column > 0).astype(float)
-            if np.isin(column, ids).all():
+            if np.isin(column, ids).all() and len(column) < len(ids):
                 return np.isin(ids, column).astype(float)
-        elif table.shape == (len(ids), 2):
-            for own, labels in (table.T, table.T[::-1]):
-                if np.array_equal(np.sort(own), np.sort(ids)) and _are_labels(labels):
-                    order = np.argsort(own)[np.argsort(np.argsort(ids))]
-                    return np.asarray(labels[order] > 0, dtype=float)
+        elif len(table) == len(ids):  # perhaps with the features, or a score, beside them
+            owns = [each for each in table.T if np.array_equal(np.sort(each), np.sort(ids))]
+            labels = [each for each in table.T if _are_labels(each)]
+            if owns and len(labels) == 1:
+                order = np.argsort(owns[0])[np.argsort(np.argsort(ids))]
+                return np.asarray(labels[0][order] > 0, dtype=float)
     raise InputError(f"{name} cannot be read. {problem}")
 
 
@@ -104,5 +106,9 @@ def _numbers(rows: dict[int, sheets.Row], words: Mapping[str, float]) -> Iterato
 
 
 def _number(cell: str, words: Mapping[str, float]) -> float | None:
-    text = re.sub(r"^\.|(?<=^-)\.", "0.", cell.strip().strip("[]").replace("−", "-")).rstrip(".")
+    text = re.sub(
+        r"^\.|(?<=^-)\.",
+        "0.",
+        unicodedata.normalize("NFKC", cell).strip().strip("[]").replace("−", "-"),
+    ).rstrip(".")
     return words.get(text.lower(), sheets.number(text))

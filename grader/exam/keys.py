@@ -5,7 +5,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from grader.checks import Array, Comparison, holds, near_optimum, pvalues, within_noise
 from grader.checks.comparison import Mistakes, evaluated, how_rare
+from grader.checks.draws import RECOGNITION_P
 from grader.exam.columns import read_labels, read_samples
 from grader.exam.typed import typed_numbers
 from grader.results import Failure
@@ -68,7 +69,7 @@ class Value(Key):
     parts = ("The value agrees with the analysis of your data.",)
 
     def compare(self, reply: Reply, part: int, level: float) -> Comparison:
-        (value,) = typed_numbers(reply.text, 1)
+        (value,) = typed_numbers(reply.text, 1, size=abs(self.best) + self.sigma)
         return near_optimum(value, self.best, self.sigma, "the value", mistakes=self.mistakes)
 
     def _right(self) -> Any:
@@ -82,11 +83,11 @@ class Measurement(Key):
     value: float
     error: float
 
-    asks_for = "a value ± its error, with two digits in the error"
+    asks_for = "a value ± its error, with two significant digits in the error"
     parts = (Value.parts[0], "The error agrees with the analysis of your data.")
 
     def compare(self, reply: Reply, part: int, level: float) -> Comparison:
-        answer = typed_numbers(reply.text, 2)
+        answer = typed_numbers(reply.text, 2, size=abs(self.value) + self.error)
         forms = {name: evaluated(form)[part] for name, form in self.mistakes.items()}
         if part == 0:
             return near_optimum(answer[0], self.value, self.error, "the value", mistakes=forms)
@@ -113,7 +114,8 @@ class Interval(Key):
     parts = ("Both ends agree with the analysis of your data.",)
 
     def compare(self, reply: Reply, part: int, level: float) -> Comparison:
-        ends, names = sorted(typed_numbers(reply.text, 2)), ("the low end", "the high end")
+        ends = sorted(typed_numbers(reply.text, 2, size=max(abs(self.low), abs(self.high))))
+        names = ("the low end", "the high end")
         return near_optimum(
             ends, self._right(), self.sigma, "the interval", names=names, mistakes=self.mistakes
         )
@@ -129,7 +131,7 @@ class PValue(Key):
     p: float
     toys: int | None = None
 
-    asks_for = "a p-value, with two digits"
+    asks_for = "a p-value, with two significant digits"
     parts = ("The p-value agrees with the analysis of your data.",)
 
     def compare(self, reply: Reply, part: int, level: float) -> Comparison:
@@ -145,7 +147,7 @@ class PValue(Key):
 
         reason = f"the significance must agree to {SIGNIFICANCE_TOLERANCE}σ"
         reason += f", beyond the noise of {self.toys:,} toys" if self.toys else ""
-        (p,) = typed_numbers(reply.text, 1, is_share=True)
+        (p,) = typed_numbers(reply.text, 1, size=1, is_probability=True)
         return _in_band(p, self.p, band, "The p-value", reason, self.mistakes)
 
     def _right(self) -> Any:
@@ -170,20 +172,23 @@ class Samples(Key):
             return holds(False, problem, observed=f"{len(samples):,}", expected=expected)
         # Percentiles, since a test of the distribution needs samples that are not correlated.
         shares = _PERCENTILES / 100
-        right = self._quantiles(self.density, shares)
-        height = np.interp(right, self.grid, self.density) / np.trapezoid(self.density, self.grid)
-        return within_noise(
-            np.quantile(samples, shares),
-            right,
-            np.sqrt(shares * (1 - shares) / MIN_SAMPLES) / height,
-            "the samples' distribution",
-            why=f"{MIN_SAMPLES:,} independent samples have this much noise",
-            names=[f"the {percent:g}% point" for percent in _PERCENTILES],
-            mistakes={
-                name: self._quantiles(evaluated(density), shares)
-                for name, density in self.mistakes.items()
-            },
-        )
+
+        def against(density: Array) -> Comparison:
+            right = self._quantiles(density, shares)
+            height = np.interp(right, self.grid, density) / np.trapezoid(density, self.grid)
+            return within_noise(
+                np.quantile(samples, shares),
+                right,
+                np.sqrt(shares * (1 - shares) / MIN_SAMPLES) / height,
+                "the samples' distribution",
+                why=f"{MIN_SAMPLES:,} independent samples have this much noise",
+                names=[f"the {percent:g}% point" for percent in _PERCENTILES],
+            )
+
+        def agrees_with(other: Any) -> bool:
+            return against(evaluated(other)).p > RECOGNITION_P
+
+        return replace(against(self.density), mistakes=self.mistakes, agrees_with=agrees_with)
 
     def example(self, mistake: str | None, rng: np.random.Generator) -> ArrayLike:
         density = evaluated(self.mistakes[mistake]) if mistake else self.density

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from grader.checks import Comparisons, Exercise, Rng, Student, Task
+from grader.checks import Comparison, Comparisons, Exercise, Rng, Student, Task
 from grader.checks.comparison import BUDGET
 from grader.checks.steady import steady_rng
 from grader.errors import GraderError, InputError
@@ -90,7 +90,8 @@ class Exam(Exercise):
 
 def _is_marked_by_hand(student: Student, rng: Rng) -> Comparisons:
     """Your instructor marks this part."""
-    raise NotPassed(Failure(status="todo", problem="It is marked by hand.", needs_a_person=True))
+    failure = Failure(status="todo", problem="It is marked by hand.", needs_a_person=True)
+    yield Comparison(0.0, lambda _: failure)
 
 
 class Paper:

@@ -13,7 +13,7 @@ import numpy as np
 from grader import sheets
 from grader.errors import InputError
 from grader.exam.questions import Exam, Paper
-from grader.names import words
+from grader.names import is_same_name
 from grader.saving import replacing
 from grader.seeds import derive
 
@@ -21,7 +21,7 @@ FORMAT_VERSION = 1
 SECRET = "secret.txt"
 MAX_STUDENTS = 20_000
 _ID_HEADINGS = ("id", "student id", "identifier", "id number", "username")
-_NAME_HEADINGS = ("name", "student", "full name")
+_NAME_HEADING = re.compile("student|(|full ?|first ?|last ?|sur)name")
 
 
 def plain_id(text: str) -> str:
@@ -36,15 +36,12 @@ def read_students(path: Path) -> dict[str, str]:
         path, lambda row, _: not {*map(sheets.plain, row)}.isdisjoint(_ID_HEADINGS), "`id`"
     )
     header = [sheets.plain(cell) for cell in rows.pop(min(rows))]
-    id_column, name_column = (
-        next((header.index(each) for each in headings if each in header), None)
-        for headings in (_ID_HEADINGS, _NAME_HEADINGS + _ID_HEADINGS)
-    )
-    assert id_column is not None
-    assert name_column is not None
+    id_column = next(header.index(each) for each in _ID_HEADINGS if each in header)
+    name_columns = [index for index, each in enumerate(header) if _NAME_HEADING.fullmatch(each)]
     students: dict[str, str] = {}
     for line, row in rows.items():
-        student, name = plain_id(row[id_column]), row[name_column].strip()
+        student = plain_id(row[id_column])
+        name = " ".join(word for index in name_columns for word in row[index].split()) or student
         if not student and sheets.plain(name) not in ("", "points possible"):  # a row of Canvas's
             raise InputError(f"{path}, line {line}: {name} has no ID.")
         if student and students.setdefault(student, name) != name:
@@ -100,12 +97,10 @@ class Register:
 
     def student_called(self, name: str, lms_id: str) -> str | None:
         """Whose hand-in this is, if its ID or its name says so beyond doubt."""
-        if by_id := next(
-            (each for each in map(plain_id, (lms_id, name)) if each in self.names), ""
-        ):
-            return by_id
-        namesakes = [each for each, known in self.names.items() if words(known) == words(name)]
-        return namesakes[0] if len(namesakes) == 1 else None
+        namesakes = [each for each, known in self.names.items() if is_same_name(known, name)]
+        # Moodle's numbers in a download are not the students' IDs, so they come last.
+        ids = [*namesakes[: len(namesakes) == 1], plain_id(name), plain_id(lms_id)]
+        return next((each for each in ids if each in self.names), None)
 
     def _secret(self) -> int:
         path = self.path.parents[1] / SECRET

@@ -11,13 +11,14 @@ from grader import sheets
 from grader.checks import Task
 from grader.checks.values import Batch
 from grader.errors import InputError
-from grader.exam.questions import Paper
+from grader.exam.questions import RESERVED, Paper
 from grader.results import Failure, Note, NotPassed
 from grader.student import Calls, Examinee
 
 FILE_NAME = "answers.csv"
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 MAX_BYTES = 200_000
+_HEADER, _ERRORS = ["question", "answer"], ["error", "uncertainty"]
 
 Files = Mapping[PurePosixPath, bytes]
 
@@ -34,11 +35,11 @@ class Sheet:
         known, best = {"exam", "id", "question", *names}, dict[str, list[str]]()
         for rows in sheets.readings(path.name, contents):
             cells: dict[str, list[str]] = {}
-            for row in rows.values():
-                # More cells are a value and its error, or a decimal comma that was not quoted.
-                name, *rest = [cell.strip() for cell in row if cell.strip()]
-                joint = "," if rows.separator == "," else "; "
-                cells.setdefault(sheets.plain(name).replace(" ", "_"), []).append(joint.join(rest))
+            # More cells are a value and its error, or a decimal comma that was not quoted.
+            joint = "," if rows.separator == "," else "; "
+            for name, *rest in filter(None, _without_other_columns(rows.values())):
+                key = re.sub(r"\W+", "_", re.sub(r"[(\[].*", "", sheets.plain(name))).strip("_")
+                cells.setdefault(key, []).append(joint.join(rest))
             if len(known & cells.keys()) > len(known & best.keys()):
                 best = cells
         return cls(path, best)
@@ -63,6 +64,18 @@ class Sheet:
             if found:
                 return found[0]
         return None
+
+
+def _without_other_columns(rows: Iterable[sheets.Row]) -> Iterator[sheets.Row]:
+    """Each row's name and answer, without empty cells. A header may add or move columns."""
+    columns: list[int] = []
+    for row in rows:
+        titles = [sheets.plain(cell) for cell in row]
+        kept = [row[index] for index in columns if index < len(row)] if columns else row
+        if "question" in titles and "answer" in titles and [*filter(None, titles)] != _HEADER:
+            columns = [titles.index(each) for each in (*_HEADER, *_ERRORS) if each in titles]
+        else:
+            yield [cell.strip() for cell in kept if cell.strip()]
 
 
 def _stem(path: PurePosixPath) -> str:
@@ -100,6 +113,22 @@ class Answers:
     def names_used_by(self, task: str) -> set[str]:
         return set()
 
+    def where_else(self, is_file: bool) -> str:
+        """Where a person might find an answer that seems to be missing, or ""."""
+        questions, cells = self.paper.exam.questions, self.sheet.cells
+        known = {*RESERVED, *questions}
+        for name in (name for name in cells if name not in known):
+            if re.search(r"\d|\.\w", "".join(cells[name])):
+                return f"in the row {name!r}"
+        used = {self.sheet.attachment(name, self.files) for name in questions} | {self.sheet.path}
+        spare = [p for p in self.files if p not in used and p.name not in self.paper.tables()]
+        for path in spare:
+            could_hold_it = "answer" in path.name.lower() or (is_file and _could_be_numbers(path))
+            if could_hold_it and path.name != FILE_NAME:
+                return f"in {path}"
+        is_blank = not any(any(cells.get(name, ())) for name in questions)
+        return "the sheet, which is blank, was not saved" if is_blank else ""
+
 
 class _Answer:
     """Calling it gives one question's key, and the reply to judge."""
@@ -114,7 +143,9 @@ class _Answer:
         key = self._answers.paper.key(self._question)
         with contextlib.suppress(InputError):  # judging the reply raises it again
             if not (self.text or (key.is_file and self._attachment())):
-                raise NotPassed(Failure(status="todo", problem="Not answered."))
+                doubt = self._answers.where_else(key.is_file)
+                problem = f"Not answered, unless {doubt}." if doubt else "Not answered."
+                raise NotPassed(Failure(status="todo", problem=problem, needs_a_person=bool(doubt)))
         return key, self
 
     @property

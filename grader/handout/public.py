@@ -20,7 +20,7 @@ def public_part(topic: str, private_checks: int) -> str:
         assert isinstance(node, ast.FunctionDef)
         node.name, node.returns = f"private_{number}", None
         node.args = ast.arguments([], [], ast.arg("_"), [], [], None, [])
-        node.body = [ast.Expr(ast.Constant("A private check."))]
+        node.body = ast.parse('"A private check."\nyield').body
     after = _Uses(module)
     gone = before.names - after.names
     module.body = [node for node in module.body if not _defined(node) or _defined(node) - gone]
@@ -50,15 +50,22 @@ class _Uses:
 
 
 def _defined(node: ast.stmt) -> set[str]:
-    """The names of a helper or a constant. A check, a task or an import is needed as it stands."""
+    """The helpers or constants that it makes or fills. A check, a task or an import has none."""
+    if re.search(r"\.(task|check|random_check|figure)\b", ast.unparse(_heading(node))):
+        return set()
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
-        adds_to_a_task = r"\.(check|random_check|figure)\b"
-        is_added = any(re.search(adds_to_a_task, ast.unparse(each)) for each in node.decorator_list)
-        return set() if is_added else {node.name}
-    if isinstance(node, ast.Assign | ast.AnnAssign) and ".task(" not in ast.unparse(node):
-        names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
-        return {each.id for each in names if isinstance(each.ctx, ast.Store)}
-    return set()
+        return {node.name}
+    changed = [
+        each.value if isinstance(each, ast.Expr) else each
+        for each in ast.walk(node)
+        if isinstance(each, ast.Expr) or isinstance(getattr(each, "ctx", None), ast.Store)
+    ]
+    return {root[1] for each in changed if (root := re.match(r"(\w+)([.\[]|$)", ast.unparse(each)))}
+
+
+def _heading(node: ast.stmt) -> ast.AST:
+    is_definition = isinstance(node, ast.FunctionDef | ast.ClassDef)
+    return ast.Tuple(getattr(node, "decorator_list", [])) if is_definition else node
 
 
 def _explanations(node: ast.AST) -> list[ast.Dict]:

@@ -18,7 +18,7 @@ from grader.results import Note, Result
 from grader.seeds import top_level_seed
 from grader.source import Source
 from grader.student import Calls
-from grader.worker import habits
+from grader.worker import files, habits
 from grader.worker.session import script_module, seed_everything
 from grader.worker.wire import RNG
 
@@ -35,18 +35,20 @@ def debug(source: Source, notes: Sequence[Note], calls: Calls, first_seed: int) 
     """Statements that `notes` are about are left out, as they were in the grading."""
     namespace = vars(script_module(source.path, source.text))
     habits.tolerate_paths_and_cells()
+    files.redirect_writes()
+    files.refuse_damage()
     seed_everything(first_seed)
     index = calls.index or 0
     with _unobserved():
         for statement in source.statements:
             if all(note.line != statement.line for note in notes):
-                with contextlib.suppress(Exception):
+                with contextlib.suppress(Exception, SystemExit):
                     exec(statement.code, namespace)
         function, rng = namespace[calls.function], seed_everything(calls.seed)
         batch = [[rng if each is RNG else each for each in call] for call in calls.arguments]
         for arguments in batch[:index]:  # so that the failing call gets the same random numbers
             function(*arguments)
-    has_breakpoint = any({"breakpoint", "pdb"} & each.uses for each in source.statements)
+    has_breakpoint = bool({"breakpoint", "pdb"} & source.names_needed_by([calls.function]))
     which = f"call {index + 1:,} of {len(batch):,}" if len(batch) > 1 else "the call"
     click.echo(f"\nRepeating {which} to {calls.function}.")
     click.echo("In pdb: n goes to the next line, p x prints x, c continues, and q quits.\n")
@@ -57,7 +59,7 @@ def debug(source: Source, notes: Sequence[Note], calls: Calls, first_seed: int) 
         )
     except bdb.BdbQuit:
         return
-    except (Exception, KeyboardInterrupt) as error:
+    except BaseException as error:
         click.echo(printable("".join(traceback.format_exception_only(error))))
         pdb.post_mortem(error.__traceback__)
         return

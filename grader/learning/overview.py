@@ -4,7 +4,7 @@ from click import style
 
 from grader import workspace
 from grader.course import Course, Entry
-from grader.learning.progress import LIVE, Progress, file_hash
+from grader.learning.progress import Progress
 from grader.render.as_text import mark
 from grader.render.safe import printable
 
@@ -26,13 +26,9 @@ def describe(course: Course, progress: Progress) -> str:
 
 
 def _remark(entry: Entry, progress: Progress) -> str:
-    files = workspace.files_of(entry, progress.folder)
-    if not files:
-        return "no file: `grade init` brings it back"
-    graded = {progress.state(entry.name, task).graded for task in entry.parameters} - {""}
-    if not graded:
-        return "not graded yet" if workspace.is_begun(entry, files[0]) else ""
-    return "" if graded <= {LIVE, file_hash(files[0])} else "changed since it was graded"
+    if not workspace.files_of(entry, progress.folder):
+        return printable(f"no file: `grade init {progress.folder}` brings it back")
+    return "changed, and not graded yet" if progress.ungraded_file(entry) else ""
 
 
 def _next_step(entry: Entry, progress: Progress) -> str:

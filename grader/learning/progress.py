@@ -60,6 +60,14 @@ class Progress:
             name for name in entry.parameters if self.state(entry.name, name).status != "passed"
         ]
 
+    def ungraded_file(self, entry: Entry) -> Path | None:
+        """The exercise's file, if it has work in it that no verdict is on."""
+        graded = {self.state(entry.name, task).graded for task in entry.parameters} - {""}
+        for path in workspace.files_of(entry, self.folder)[:1]:
+            if graded - {LIVE, file_hash(path)} or (not graded and workspace.is_begun(entry, path)):
+                return path
+        return None
+
     def current(self, course: Course) -> Entry:
         """The exercise last graded if it is unfinished, or else the next unfinished one."""
         entries = list(course.entries.values())

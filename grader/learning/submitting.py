@@ -1,6 +1,5 @@
-"""`grade submit`: packs the saved files, and grades the packed zip as a class run would."""
+"""`grade submit`: packs the files, and grades the packed zip as a class run would."""
 
-import ast
 import contextlib
 import re
 import sys
@@ -10,81 +9,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path, PurePosixPath
 
-from grader import packing, workspace
-from grader.classroom.matching import CODE_SUFFIXES, Matching, named_for
+from grader import packing
+from grader.classroom.matching import Matching
 from grader.classroom.roster import read_roster
 from grader.classroom.runner import Runner, start_runner
 from grader.classroom.unpacking import MAX_BYTES, RefusedError, unpack
 from grader.course import Course, Entry
 from grader.errors import InputError
+from grader.exam.questions import RESERVED
 from grader.exam.sheet import sheets_among
+from grader.exam.typed import typed_numbers
 from grader.learning.progress import LIVE, Progress
 from grader.processes.sandbox import Sandbox
 from grader.results import TaskResult
 from grader.saving import replacing_bytes
-from grader.source import Source
 
 _OURS = b"statgrade submission"
-
-
-def gather(course: Course, wanted: Sequence[str]) -> tuple[dict[Entry, Path], dict[str, Path]]:
-    """Each exercise's file, and all that goes into the zip, by its name there."""
-    extras = [Path(each) for each in wanted if Path(each).is_file()]
-    names = (each for each in wanted if Path(each) not in extras)
-    mains = {entry: workspace.find_file(entry) for entry in map(course.entry, names)}
-    for path in extras:
-        entry = course.entries.get(named_for(PurePosixPath(path.name)))
-        if entry and path.name.lower().endswith(CODE_SUFFIXES):
-            mains[entry] = path
-    sheets = set() if mains else _answer_files(Path())
-    for entry in course.entries.values() if not mains and not sheets else ():
-        own = workspace.files_of(entry, workspace.find_folder())
-        if any(workspace.is_begun(entry, path) for path in own):
-            mains[entry] = workspace.find_file(entry)
-    if not mains and not sheets:
-        raise InputError("No exercise is begun, and there is no answers.csv here.")
-    files = {path.name: path for path in (*sorted(sheets), *extras)}
-    for main in mains.values():
-        needed = sorted(_needed_by(main))
-        files |= {path.relative_to(main.parent).as_posix(): path for path in needed}
-    return mains, files
-
-
-def _needed_by(main: Path) -> set[Path]:
-    """The file, the modules beside it that it imports, and the files that their code names."""
-    folder, needed, pending = main.parent, {main}, [main]
-    while pending:
-        source = Source.read(pending.pop())
-        found = {folder / text for text in _texts(source) if _is_data(folder, text)}
-        for package in source.imported_packages():
-            found |= {*folder.glob(f"{package}.py"), *folder.glob(f"{package}/**/*.py")}
-        pending += (path for path in found - needed if path.suffix == ".py")
-        needed |= found
-    return needed
-
-
-def _texts(source: Source) -> Iterator[str]:
-    for statement in source.statements:
-        for node in ast.walk(statement.node) if "__main__" not in statement.code.co_consts else ():
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                yield node.value
-
-
-def _is_data(folder: Path, text: str) -> bool:
-    is_plain = re.fullmatch(r"(\./)?\w[\w /-]{0,150}(\.\w+)+", text)
-    return bool(is_plain) and (folder / text).is_file()
-
-
-def _answer_files(folder: Path) -> set[Path]:
-    """An exam's answer sheets in this folder, and the files that they name."""
-    candidates = [path for path in folder.glob("*.*") if path.is_file()]
-    small = [path for path in candidates if "answer" in path.name.lower()]
-    found = set()
-    for sheet in sheets_among({PurePosixPath(path.name): path.read_bytes() for path in small}):
-        named = {text.lower() for texts in sheet.cells.values() for text in texts}
-        found.add(folder / sheet.path)
-        found |= {p for p in candidates if p.name.lower() in named or p.stem.lower() in sheet.cells}
-    return found
 
 
 def _gaps_in_sheets(files: Mapping[PurePosixPath, bytes]) -> Iterator[str]:
@@ -93,12 +33,16 @@ def _gaps_in_sheets(files: Mapping[PurePosixPath, bytes]) -> Iterator[str]:
         for name, texts in sheet.cells.items():
             if not any(texts) and name not in present:
                 yield f"{sheet.path}: {name} has no answer."
-            for text in texts:
-                if (
-                    re.fullmatch(r".*\.(csv|txt|tsv|npy|dat|xlsx)", text)
-                    and text.lower() not in present
-                ):
-                    yield f"{sheet.path}: {name} names {text}, which is not beside it."
+            for text in texts if name not in RESERVED else ():
+                if text and text.lower() not in present and not _is_readable(text):
+                    yield f"{sheet.path}: {name} has {text!r}, which is no number or file here."
+
+
+def _is_readable(text: str) -> bool:
+    for count in (1, 2):
+        with contextlib.suppress(InputError):
+            return bool(typed_numbers(text, count, size=1))
+    return False
 
 
 def write_zip(out: Path, name: str, files: Mapping[str, Path]) -> None:
@@ -116,7 +60,7 @@ def write_zip(out: Path, name: str, files: Mapping[str, Path]) -> None:
             for inside, path in files.items():
                 archive.write(path, f"{name}/{inside}")
     except OSError as error:
-        raise InputError(f"Cannot pack {error.filename or out}: {error.strerror}.") from error
+        raise InputError(f"Cannot pack {out}: {error.strerror}.") from error
 
 
 def rehearse(
@@ -178,7 +122,7 @@ def _describe(failed: list[tuple[int, TaskResult]], seeds: int, was_live: bool) 
     assert task.failure
     how_often = "" if len(failed) == seeds else f" on {len(failed)} of {seeds} seeds, as on {seed}"
     text = f"{task.name} does not pass{how_often}. {task.failure.problem} {task.failure.advice}"
-    remark = " It passed in the running notebook: restart the kernel, run all cells, and save."
+    remark = "\nIt passed in the running notebook: restart the kernel, run all cells, and save."
     return text.strip() + remark * was_live
 
 

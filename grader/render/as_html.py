@@ -47,7 +47,9 @@ def _markdown(text: str) -> Markup:
         markup = markup.replace("<mi>&#x0007E;</mi>", "<mo>∼</mo>")
         return _FUNCTION.sub(r'<mo lspace="0.15em" rspace="0.15em">\1</mo>', markup)
 
-    parser = MarkdownIt("commonmark", {"html": False}).use(dollarmath_plugin, renderer=mathml)
+    parser = MarkdownIt("commonmark", {"html": False}).use(
+        dollarmath_plugin, renderer=mathml, allow_digits=False, double_inline=True
+    )
     return Markup(parser.render(text))
 
 

@@ -1,6 +1,7 @@
 """The two forms of `grade verify`."""
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ from grader.course import Entry
 from grader.errors import InputError
 from grader.processes.launcher import WHOLE_STACK, Launcher
 from grader.processes.pool import usual_jobs
+from grader.source import Source
 from grader.verify import proof, rates, tables
 from grader.verify.exams import PAPERS_A_SEED, verify_exam
 from grader.verify.trials import Part
@@ -30,8 +32,17 @@ def proved(entries: Sequence[Entry], seeds: int) -> Iterator[Finding]:
             if entry.is_exam:
                 yield Finding(entry.name, *verify_exam(entry, PAPERS_A_SEED * seeds))
                 continue
-            found = proof.verify(entry, launcher, range(seeds))
-            yield Finding(entry.name, found.summary, found.problems)
+            found = proof.verify(entry.whole, launcher, range(seeds))
+            yield Finding(entry.name, found.summary, found.problems, _libraries_needed(entry))
+
+
+def _libraries_needed(entry: Entry) -> list[str]:
+    """Those that the solution imports, but the course forbids. A misspelt task raises here too."""
+    if not proof.is_fresh(entry) or not entry.parameters or entry.choices.libraries is None:
+        return []
+    allowed = {*entry.choices.libraries, *sys.stdlib_module_names}
+    others = sorted(Source.read(entry.solution).imported_packages() - allowed)
+    return [f"The solution imports {name}, which students may not." for name in others]
 
 
 def measured(
@@ -43,7 +54,7 @@ def measured(
 ) -> Iterator[Finding]:
     for entry in (entry for entry in entries if entry.is_exam):
         yield Finding(entry.name, *verify_exam(entry, math.ceil(EXAM_PAPERS * (share or 1))))
-    entries = [entry for entry in entries if not entry.is_exam]
+    entries = [entry.whole for entry in entries if not entry.is_exam]
     for entry in entries:
         proof.require_fresh(entry)
     try:

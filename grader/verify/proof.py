@@ -1,6 +1,8 @@
 """Proves an exercise: right answers pass, the stub earns nothing, and mistakes are caught."""
 
+import ast
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -115,9 +117,17 @@ def _gaps(entry: Entry, exercise: Exercise, known: list[Answer]) -> Iterator[str
     for name in exercise.mistakes.keys() - {answer.named for answer in known}:
         yield f"The explanation {name!r} has no known mistake that shows it works."
     lesson = squeezed(" ".join(docstrings(entry).values()))
+    if re.search(r"[\a\b\f\v]|\$[^$\n]*[\t\r]", "".join(_raw_docstrings(stub))):
+        yield 'A docstring has lost a backslash of its TeX. Start it with r""".'
     for plain in read_formulas(entry):
         if plain not in lesson:
             yield f"{entry.formulas.name} typesets {plain!r}, which is not in the lesson."
+
+
+def _raw_docstrings(stub: str) -> Iterator[str]:
+    for node in ast.walk(ast.parse(stub)):
+        if isinstance(node, ast.Module | ast.FunctionDef):
+            yield ast.get_docstring(node, clean=False) or ""
 
 
 def _wrong_verdicts(answer: Answer, result: Result) -> Iterator[str]:

@@ -4,7 +4,7 @@ import io
 import json
 import re
 import zipfile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
 from grader.errors import InputError
 from grader.exam.columns import read_labels, read_samples
+from grader.exam.sheet import Sheet
 from grader.exam.typed import typed_numbers
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "marks.md").read_text(encoding="utf-8")
@@ -90,8 +91,8 @@ def test_from_handing_out_to_the_gradebook(grade, papers, tmp_path):
     )
     assert run.returncode == 0, run.stdout + run.stderr
     times = pd.read_csv(io.BytesIO(zipfile.ZipFile(papers / "8.zip").read("final/decays.csv"))).t
-    sheet = f"id,8.0\nlifetime,{times.mean()},{times.mean() / 2000**0.5}\nclustering,<0.1\n"
-    write_tree(tmp_path / "in", {"someone/My Answers.txt": sheet})
+    sheet = f"id,8.0\nlifetime,{times.mean()},{times.mean() / 2000**0.5}\nclustering,<0.1\nQ7,12\n"
+    write_tree(tmp_path / "in", {"BO/My Answers.txt": sheet})
     write_tree(tmp_path / "in/Cy", ada)
 
     arguments = ("class", "in", "--out", "results", "--gradebook", "export.csv", "--column", "Exam")
@@ -99,18 +100,32 @@ def test_from_handing_out_to_the_gradebook(grade, papers, tmp_path):
     assert run.returncode == 1
     assert "bears the ID of Lovelace, Ada" in run.stdout
     assert "'<0.1' is a bound" in run.stdout
+    assert "unless in the row 'q7'" in run.stdout
     assert "Still unmarked" in (tmp_path / "results/index.html").read_text("utf-8")
     students = json.loads((tmp_path / "results/results.json").read_text())["students"]
-    first, _, third = (each["exercises"]["final"] for each in students)
+    first, second, _ = (each["exercises"]["final"] for each in students)
     assert (first["score"], first["unmarked"]) == (None, ["lifetime.by_hand"])
     assert [
         task["message"] for task in first["result"]["tasks"] if task["status"] == "failed"
     ] == []
-    assert third["result"]["tasks"][0]["mistake"] == "ignores-window"
+    assert second["result"]["tasks"][0]["mistake"] == "ignores-window"
 
     write_tree(tmp_path, {"results/overrides.csv": re.search(r"(?s)```csv\n(.*?)```", GUIDE)[1]})
     grade(*arguments)
     assert '"Lovelace, Ada",007,49\n' in (tmp_path / "results/canvas.csv").read_text("utf-8")
+
+
+def test_a_sheet_with_anothers_id_waits_for_the_instructor(grade, papers, tmp_path):
+    files = {"moodle.csv": "First name,Last name,ID number\nDi,Pm,21\nEd,Comma,22\n"}
+    files["in/Di Pm_22_assignsubmission_file/answers.csv"] = "id,22\nsource_ra,1"
+    write_tree(tmp_path, files | {"gap.csv": files["moodle.csv"] + "Zed,Zee,\n"})
+    assert (
+        "Zed Zee has no ID" in grade("exam", "final", "--students", "gap.csv", "--out", "p").stderr
+    )
+    grade("exam", "final", "--students", "moodle.csv", "--out", "p")
+    assert "bears the ID of Ed Comma" in grade("class", "in", "--out", "out").stdout
+    write_tree(tmp_path, {"out/overrides.csv": "student,exercise,file\npmdi,final,answers.csv"})
+    assert "Files graded: 1 now" in grade("class", "in", "--out", "out").stdout
 
 
 def test_papers_stay_the_same_and_changed_data_are_never_graded(grade, papers, tmp_path):
@@ -156,6 +171,23 @@ def test_the_sample_and_the_guides_question_verify(grade, tmp_path):
         ("2,190 ± 0,050", [2.19, 0.05]),
         ("-3,-2", [-3, -2]),
         *(
+            (each, [2.1, 0.08])
+            for each in (
+                "2.10 (8)",
+                "2.100pm0.080",
+                "2,1,0,08",
+                "2.1to0.08",
+                "21.0(8)e-1",
+                "(2.1 μs ± 0.08 μs)",
+            )
+        ),
+        *(
+            (each, [-1.2, 0.4])
+            for each in ("–1.2 to 0.4", "- 1.2 to 0.4", "-1.2–0.4", "CL: -1.2..0.4")
+        ),
+        *((each, [67.83]) for each in ("RA67.83", "about 67,83°", "alpha_0 = 67.83 deg.")),
+        (",03", [0.03]),
+        *(
             (each, [3e-4])
             for each in ("3×10^-4", "3 x 10⁻⁴", "p=.0003", "0,0003", "3*10**(-4)", "3,0E-04")
         ),
@@ -178,6 +210,18 @@ def test_typed_numbers(text, expected):
         ("1.234,5", 1),
         ("10^-4", 1),
         ("2.19 ± 2%", 2),
+        *(
+            (each, 2)
+            for each in (
+                "2,19",
+                "2.1 -2.5",
+                "1.9--2.2",
+                "2.19 ± 0.05 x 10^-6",
+                "2.19 ± 0.05e-6",
+                "2.19 +0.05 -0.04",
+            )
+        ),
+        *((each, 1) for each in ("less than 0.01", "1 234", "1/3", "12h30m")),
     ],
 )
 def test_nothing_is_guessed(text, count):
@@ -185,9 +229,26 @@ def test_nothing_is_guessed(text, count):
         typed_numbers(text, count)
 
 
+def test_a_small_right_answer_rules_out_thousands():
+    assert typed_numbers("2,465 to 2,901", 2, size=3) == [2.465, 2.901]
+
+
 @given(st.floats(-1e20, 1e20), st.floats(0, 1e20), st.sampled_from([" ± ", "+-", ", ", " "]))
 def test_what_python_prints_is_read_back(value, error, joint):
     assert typed_numbers(f"{value!r}{joint}{error!r}", 2) == [value, error]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "answer,question\n−2 ± 1,fit",
+        "question;answer;error;note\nFit;−2;1;try 3",
+        "👩‍💻\nfit,−2.0,1",
+    ],
+)
+def test_a_sheet_however_laid_out(text):
+    sheet = Sheet.read(PurePosixPath("answers.csv"), text.encode(), ["fit"])
+    assert typed_numbers(sheet.text("fit"), 2) == [-2, 1]
 
 
 def saved(writer, array, **options):
@@ -228,6 +289,7 @@ def test_samples_however_saved(contents):
         "11,0;True\n12,0;False\n13,0;True\n14,0;False",
         ",id,label\n0,11,signal\n1,12,background\n2,13,signal\n3,14,background",
         "1\n0\n1\n0",
+        "id,x,label\n11,0.3,1\n12,0.1,0\n13,2.5,1\n14,0.7,0",
         "0\n1\n0\n1\n0",
         "signal\n1.3e1\n1.1e1",
         "11,0\n13,0",
@@ -243,6 +305,7 @@ def test_labels_however_saved(text):
         "",
         "11,1\n12,0",
         "1\n2\n3\n4",
+        "11\n12\n13\n14",
         "11,1\n12,0\n13,1\n13,0",
         "1\n0\nnan\n0",
         "11,0.9\n12,0.1\n13,0.8\n14,0.2",

@@ -25,10 +25,13 @@ ENTRIES = Course().entries
 PRIVATE = '''
 from solutions import toy as right
 
-HIDDEN_SIZE = 77  # a hidden remark
+HIDDEN = {}  # a hidden remark
+HIDDEN["size"] = 77
+for hidden_key in "ab":
+    HIDDEN.setdefault(hidden_key, 1)
 
 def hidden_helper(rng):
-    return -rng.uniform(1, 2, HIDDEN_SIZE)
+    return -rng.uniform(1, 2, HIDDEN["size"])
 
 @double.check(points=4, private=True)
 def hidden_check(student, rng):

@@ -29,6 +29,14 @@ def test_submit_packs_what_is_needed_and_a_class_run_reads_it(grade, tmp_path):
     assert (tmp_path / "other.zip").read_text() == "mine"
 
 
+def test_submit_keeps_folders_and_takes_a_file_of_any_name(grade, tmp_path):
+    main = KDE + "\nimport os\nopen(os.path.join('data', 'c.txt')).close()"
+    write_tree(tmp_path, {"ada.py": main, "data/c.txt": "1", "a/fig.png": "a", "b/fig.png": "b"})
+    run = grade("submit", "ada.py", "a/fig.png", "b", "--name", "x", "--seeds", 1)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert "Packed ada.py, data/c.txt, a/fig.png, b/fig.png into" in run.stdout
+
+
 def test_submit_finds_a_forgotten_helper(grade, tmp_path):
     main = f"import sys; sys.path.append({str(tmp_path / 'lib')!r})\nfrom elsewhere import *"
     write_tree(tmp_path, {"w/kde.py": main, "lib/elsewhere.py": KDE})

@@ -1,7 +1,7 @@
 """Take-home exam in statistical methods.
 
 Use any language and any library. Give results in the units of the data. Where a question asks for
-a figure or an argument, put it in a report, and hand that in too.
+a figure or an argument, put it in a PDF report, and hand that in too.
 """
 
 import numpy as np
@@ -42,7 +42,7 @@ def lifetime(data: Data) -> Measurement:
     r"""`decays.csv` holds decay times $t$ in μs, with the density $f(t) \propto e^{-t/\tau}$.
 
     Only decays between 0.5 and 6 μs are seen. Find $\tau$ and its error by an unbinned
-    maximum-likelihood fit. In your report, draw the fit over the data.
+    maximum-likelihood fit. For the points that are marked by hand, draw the fit over the data.
     """
     best, low, high = likelihood_interval(data, 0.5)
     error, mean = (high - low) / 2, data["decays.csv"]["t"].mean()
@@ -82,7 +82,7 @@ def months(rng: Rng) -> Data:
 def constant_rate(data: Data) -> PValue:
     r"""`months.csv` holds a detector's counts in twelve months of equal length.
 
-    Is the rate constant? Give the p-value of Pearson's $\chi^2$ test.
+    Give the p-value of a constant rate, by Pearson's $\chi^2$ test.
     """
     p, with_twelve = scipy.special.chdtrc([11, 12], pearson(data["months.csv"]["count"]))
     return PValue(p, mistakes={"twelve-degrees": with_twelve, "lower-tail": 1 - p})
@@ -102,8 +102,9 @@ def runs(rng: Rng) -> Data:
 def signal_rate(data: Data) -> Samples:
     r"""`runs.csv` holds six runs of a search for a rare decay.
 
-    A run of $T$ days with a known background $b$ has a Poisson count of mean $sT + b$. Take a flat
-    prior for $s \ge 0$, and sample the posterior of the signal rate $s$.
+    A run of $T$ days, which expects $b$ background events, has a Poisson count of mean $sT + b$.
+    Take a flat prior for $s \ge 0$, and sample the posterior of $s$, the signal per day. A Markov
+    chain's states are correlated: give 20,000 or more, after the burn-in.
     """
     run, s = data["runs.csv"], np.linspace(1e-9, 12, 6001)
 
@@ -139,7 +140,7 @@ def events(rng: Rng) -> Data:
 def blind_labels(data: Data) -> Labels:
     """`training.csv` holds events with three features, and a label that is 1 for signal.
 
-    Label the events of `blind.csv`, so that as many as possible are right.
+    `blind.csv` holds more events from the same mixture. Label as many of them rightly as you can.
     """
     ids, mistakes = data["blind.csv"]["id"], {"straight-cut": data["straight"]}
     return Labels(ids, data["truth"], data["best"], allowance=0.04, mistakes=mistakes)
@@ -207,7 +208,7 @@ def clustering(data: Data) -> PValue:
 
 @exercise.question(sky, points=2)
 def source_ra(data: Data) -> Value:
-    """One source has sent five of these events, each smeared by about 2°.
+    """One source has sent five of the events in `sky.csv`, each smeared by about 2°.
 
     Find it, and give its right ascension, in degrees.
     """
