@@ -58,7 +58,7 @@ def _axes(plot: Plot, expected: list[Mark], observed: list[Mark]) -> tuple[Axis,
     )
     x = Axis.around(xs[0], xs[1], plot.x_range, plot.log_x)
     y = Axis.around(ys[0], ys[1], plot.y_range, plot.log_y)
-    if not plot.equal_scales:
+    if not plot.equal_scales or plot.log_x or plot.log_y:
         return x, y
     unit = max((x.high - x.low) / INNER_WIDTH, (y.high - y.low) / INNER_HEIGHT)
     return x.widened(unit * INNER_WIDTH), y.widened(unit * INNER_HEIGHT)

@@ -26,7 +26,7 @@ class Axis:
 
         def usable(values: Iterable[float]) -> list[float]:
             scaled = (_scaled(value, is_log) for value in values)
-            return [value for value in scaled if abs(value) < 1e150]
+            return [value for value in scaled if abs(value) < (100 if is_log else 1e100)]
 
         if fixed:
             return cls(_scaled(fixed[0], is_log), _scaled(fixed[1], is_log), is_log)

@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from conftest import write_tree
+from conftest import TOPIC, toy_answer, write_tree
 
 from grader.course import Course
 from grader.errors import InputError
@@ -103,3 +103,15 @@ def test_it_never_replaces_another_file(tmp_path):
     write_tree(tmp_path, {"thesis.zip": "mine"})
     with pytest.raises(InputError, match="not an autograder"):
         write_bundle(tmp_path / "thesis.zip", Course(), [KDE])
+
+
+def test_an_own_course_with_a_private_check(root, toy):
+    check = '@double.check(points=4, private=True)\ndef signs(student, rng):\n "Negatives."\n'
+    check += " yield close(student(-1.0), right.double(-1.0))"
+    toy.entry.topic.write_text(f"{TOPIC}\nfrom solutions import toy as right\n{check}")
+    assert write_bundle(root / "b.zip", toy.course, [toy.entry]) == 9
+    zipfile.ZipFile(root / "b.zip").extractall(root / "source")
+    results, _ = run(root, {"toy.py": toy_answer(double="return 2 * abs(x)")})
+    shown = [(test["name"], test["score"], test["visibility"]) for test in results["tests"][:2]]
+    assert shown == [("toy: double", 3, "visible"), ("toy: double (private)", 0, "after_published")]
+    assert "Negatives" not in results["tests"][0]["output"]
