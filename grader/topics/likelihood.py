@@ -181,8 +181,9 @@ def falling_or_peaked(student: Student, rng: Rng, n: int) -> Comparisons:
     """The events also follow a density that is highest at lo, or between the ends."""
     falling = rng.uniform(-1.3, -1.1), rng.uniform(0, 0.2), rng.uniform(-0.3, -0.2), 0.6
     peaked = rng.uniform(1.5, 1.6), rng.uniform(-2.3, -2.2), rng.uniform(-0.3, -0.25), 0.95
-    yield from follows_the_density(student, n, falling)
-    yield from follows_the_density(student, n, peaked)
+    steepness = rng.uniform(150, 200)  # a hump far from 0, where a misplaced top costs the most
+    for model in (falling, peaked, (steepness, -steepness, 0.33, 1.0)):
+        yield from follows_the_density(student, n, model)
 
 
 log_likelihood = exercise.task(
