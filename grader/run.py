@@ -1,5 +1,6 @@
 """Grades a student's own file: once from a cold start, or again and again from a warm one."""
 
+import importlib
 import os
 import shlex
 import subprocess
@@ -49,7 +50,7 @@ class Grader:
         stored = self._course.settings.practice_seeds or 0
         if self._course.is_edition and not 0 <= seed < stored:
             raise InputError(f"This edition of the course has the seeds 0 to {stored - 1}.")
-        loading = self.exercise(entry)
+        loading = self._background.submit(_with_its_imports, self.exercise(entry))
         with entry.started(source, self._launcher, seed) as program:
             exercise = loading.result()
             from grader.grading import Grading  # needs numpy, which has loaded by now
@@ -66,6 +67,14 @@ class Grader:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+
+def _with_its_imports(loading: "Future[Exercise]") -> "Exercise":
+    """Import what the checks will need, while the worker is still loading the student's file."""
+    importlib.import_module("grader.grading")
+    if loading.result().random_checks:
+        importlib.import_module("scipy.special")
+    return loading.result()
 
 
 def with_repeat_commands(result: Result, path: Path) -> Result:

@@ -1,5 +1,7 @@
 """The `grade` command. Each subcommand imports what it needs, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import traceback
 from pathlib import Path
@@ -13,6 +15,7 @@ from grader.errors import GraderError, InputError
 from grader.names import exercise_name, no_such
 from grader.render.safe import printable
 
+YOUNG_OBJECTS = 50_000
 _SECTIONS = {"For students": learning.commands, "For instructors": teaching.commands}
 
 
@@ -21,6 +24,9 @@ class GradeGroup(click.Group):
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         console.spell_out_what_it_lacks()
+        # Scanning the libraries' objects for cycles would take a fifth of a short run.
+        gc.set_threshold(YOUNG_OBJECTS)
+        atexit.register(gc.freeze)
         return super().main(*args, **kwargs)
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:

@@ -24,7 +24,7 @@ def render(measured: Sequence[Rates]) -> str:
     rows = [_row(each) for each in (*measured, *[total] * (len(measured) > 1))]
     tables = [_table(headings, rows)]
     if checks := [row for each in measured for row in _checks(each)]:
-        headings = ["exercise", "task", "check", "rate", "size", "p ≤ 0.05", "detects a bias in"]
+        headings = ["exercise", "task", "check", "rate", "size", "p ≤ 0.05", "detects a bias of"]
         tables.append(_table(headings, checks))
     return "\n\n".join(tables) + "\n"
 
@@ -53,7 +53,7 @@ def _row(rates: Rates) -> list[str]:
 
 def _checks(rates: Rates) -> Iterable[list[str]]:
     for name, record in rates.checks.items():
-        limits = "; ".join(f"{what} of {size:.2g}" for what, size in record["detects"].items())
+        limits = "; ".join(f"{size:.2g} ({what})" for what, size in record["detects"].items())
         small = f"{np.mean(np.array(record['p']) <= 0.05):.1%}"
         names = (f"`{part}`" for part in name.split(": "))
         yield [rates.name, *names, record["rate"], f"{record['size']:,}", small, limits]

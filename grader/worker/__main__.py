@@ -25,6 +25,7 @@ from grader.worker.wire import Channel, pack_reply
 def main(*preload: str) -> None:
     # Move the channel and the crash log out of the way of anything that student code prints.
     requests, replies, log = os.dup(0), os.dup(1), os.dup(2)
+    gc.set_threshold(50_000)  # importing scipy would otherwise set off hundreds of collections
     family.adopt_orphans()
     files.redirect_writes()
     for module in ("grader.worker.session", *preload):
