@@ -33,6 +33,7 @@ class Grader:
     def exercise(self, entry: Entry) -> "Future[Exercise]":
         """The topic loads here while the worker imports numpy and the student's libraries."""
         if entry.name not in self._exercises:
+            _ = entry.parameters  # parsed here: in Python 3.11, two threads must not parse
             self._exercises[entry.name] = self._background.submit(
                 entry.load, remember=self._is_warm
             )

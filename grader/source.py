@@ -6,6 +6,7 @@ import ast
 import bisect
 import dis
 import re
+import threading
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ MAX_CELLS = 1_000
 MAX_STATEMENTS = 5_000
 MAX_SYNTAX_ERRORS = 10
 
+# Python 3.11 can raise SystemError if two threads build a syntax tree at once.
+_PARSING = threading.Lock()
 _STARTS_BLOCK = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}\"']")
 _DEFINES = re.compile(r"^(?:def\s+|class\s+|(?=\w+\s*=))(\w+)", re.MULTILINE)
 
@@ -74,7 +77,7 @@ class Source:
         self.statements: list[Statement] = []
         self.broken: list[BrokenBlock] = []
         self._future_flags = 0
-        with warnings.catch_warnings(action="ignore"):  # such as "\s" in a LaTeX label
+        with _PARSING, warnings.catch_warnings(action="ignore"):  # such as "\s" in a LaTeX label
             for start, lines in zip(self._cell_starts, cell_lines, strict=False):
                 self.statements += self._compile_what_parses(lines, start)
 

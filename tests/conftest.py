@@ -16,7 +16,7 @@ from hypothesis import settings
 from grader import submission
 from grader.course import Course
 from grader.grading import Grading
-from grader.processes.launcher import Launcher
+from grader.processes.launcher import WHOLE_STACK, Launcher
 from grader.source import Source
 from grader.stubs import make_stub
 
@@ -161,7 +161,7 @@ METHODS = ["fork", "spawn"] if sys.platform == "linux" else ["spawn"]
 
 @pytest.fixture(scope="session")
 def launcher():
-    with Launcher(["matplotlib.pyplot"]) as shared:
+    with Launcher(WHOLE_STACK) as shared:
         yield shared
 
 

@@ -43,9 +43,8 @@ def files(toy):
 
 
 @pytest.mark.parametrize("name", Course().entries)
-def test_built_in_exercise(grade, name):
-    run = grade("verify", name)
-    assert run.returncode == 0, run.stdout + run.stderr
+def test_built_in_exercise(launcher, name):
+    assert verify(Course().entry(name), launcher, [0]).problems == []
 
 
 def test_a_sound_exercise_has_no_problems(toy, files):

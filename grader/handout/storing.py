@@ -1,13 +1,13 @@
 """Stores what the reference computes for one exercise, and proves that this is enough."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from grader.answers import answers
+from grader.answers import Answer, answers
 from grader.checks import Check, Comparison, Rng, Task
 from grader.course import Entry
 from grader.errors import GraderError, NotStoredError
@@ -72,15 +72,18 @@ def _try_mistakes(comparison: Comparison, rng: Rng) -> None:
     rng.bit_generator.state = state
 
 
-def differences(entry: Entry, public: Entry, seed: int, launcher: Launcher) -> Iterator[str]:
-    """Grade every known answer with the reference and from the tape. They must agree."""
+def differences(
+    entry: Entry, public: Entry, known: Iterable[Answer], seed: int, launcher: Launcher
+) -> Iterator[str]:
+    """Grade these answers with the reference and from the tape. They must agree."""
     exercises = entry.load(remember=True), public.load()
-    for answer in answers(entry):
+    for answer in known:
         if answer.task and answer.task not in entry.parameters:
             continue
         with entry.whole.started(Source(answer.path, answer.text), launcher, seed) as work:
             gradings = [
-                Grading(entry.name, each, work, seed, with_pictures=True) for each in exercises
+                Grading(entry.name, each, work, seed, with_pictures=not answer.task)
+                for each in exercises
             ]
             for tasks in zip(*(each.tasks for each in exercises), strict=True):
                 if answer.task not in (None, tasks[0].name):
@@ -95,7 +98,7 @@ def differences(entry: Entry, public: Entry, seed: int, launcher: Launcher) -> I
 
 
 def require_same_verdicts(entry: Entry, public: Entry, seed: int, launcher: Launcher) -> None:
-    if found := list(differences(entry, public, seed, launcher)):
+    if found := list(differences(entry, public, answers(entry), seed, launcher)):
         raise GraderError("\n".join([*found, _ADVICE]))
 
 

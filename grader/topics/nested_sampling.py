@@ -385,7 +385,14 @@ def climbs_to_a_hidden_peak(student: Student, rng: Rng) -> Comparisons:
     log_z, _ = integral(np.array([log_likelihood([x]) for x in midpoints(1000)]))
     # Six prior draws miss the peak every other time, and their mean L is then far too low.
     # A nested run scatters by only 0.6, and falls 12 short less than once in 10¹² runs.
-    lowest = numbers(student.many([(*problem, 6, student.rng)] * 16), (16,)).min()
+    runs = numbers(student.many([(*problem, 6, student.rng)] * 16), (16,))
+    lowest = runs.min()
+    yield holds(
+        runs.max() > lowest,
+        "Every run gives the same ln Z.",
+        observed=f"{lowest:.4g} in each of 16 runs",
+        expected=f"{log_z:.1f} ± 0.6",
+    )
     yield holds(
         lowest > log_z - 12,
         "With 6 live points, some runs give an ln Z that is far too low.",

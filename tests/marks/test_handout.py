@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reference
+from grader.answers import answers
 from grader.checks.steady import steady_rng
 from grader.course import Course
 from grader.errors import GraderError
@@ -78,8 +79,8 @@ def test_one_edition_serves_students_and_hides_the_answers(term, tmp_path):
         archive.extractall(tmp_path / "site")
     assert b"hidden" not in topic.lower()
     assert b"hidden_" not in everything
-    answers = [ENTRIES["kde"].solution, *Path(reference.__file__).parent.glob("*.py")]
-    lines = {line.strip() for path in answers for line in path.read_bytes().splitlines()}
+    secrets = [ENTRIES["kde"].solution, *Path(reference.__file__).parent.glob("*.py")]
+    lines = {line.strip() for path in secrets for line in path.read_bytes().splitlines()}
     lines -= {line.strip() for line in ENTRIES["kde"].stub.read_bytes().splitlines()}
     assert [line for line in lines if len(line) > 60 and b"=" in line and line in everything] == []
     assert b"return rng.random(n)" not in everything
@@ -115,9 +116,11 @@ def test_one_edition_serves_students_and_hides_the_answers(term, tmp_path):
 
 
 @pytest.mark.parametrize("entry", ENTRIES.values(), ids=ENTRIES)
-def test_every_known_answer_gets_the_same_verdict_from_stored_values(entry, launcher, tmp_path):
+def test_known_answers_get_the_same_verdict_from_stored_values(entry, launcher, tmp_path):
     public = store(entry, tmp_path, 1, launcher)
-    assert list(differences(entry, public, 0, launcher)) == []
+    # One of each kind for each task. `grade handout` tries them all.
+    known = {(answer.task, answer.kind): answer for answer in answers(entry)}.values()
+    assert list(differences(entry, public, known, 0, launcher)) == []
 
 
 @pytest.mark.parametrize(
@@ -134,9 +137,8 @@ def test_a_check_that_needs_the_reference_itself_is_named(toy, tmp_path, use, wo
     near = "def double__near(x): return 2.00001 * x"
     write_tree(toy.entry.solution.parent, {"alternatives/toy.py": near})
     try:
-        found = list(
-            differences(toy.entry, store(toy.entry, tmp_path, 1, toy.launcher), 0, toy.launcher)
-        )
+        public = store(toy.entry, tmp_path, 1, toy.launcher)
+        found = list(differences(toy.entry, public, answers(toy.entry), 0, toy.launcher))
     except GraderError as error:
         found = [str(error)]
     assert words in found[0]
