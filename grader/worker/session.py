@@ -32,7 +32,7 @@ class Session:
     def __init__(self, log: int) -> None:
         self._console = Console(log)
         self._module = ModuleType("submission")
-        self._path = Path()
+        self._path = self._folder = Path()
 
     def arm(self, scratch: str, readable: list[str], listable: list[str], memory: int) -> Reply:
         """In the warm process: build the confinement that its forks will enter."""
@@ -47,6 +47,7 @@ class Session:
 
     def begin(self, path: str, text: str, seed: int, libraries: list[str] | None) -> Reply:
         self._path, self._module = Path(path), script_module(Path(path), text)
+        self._folder = self._path.parent
         warnings.simplefilter("ignore")
         self._console.install()
         files.refuse_damage()
@@ -95,9 +96,10 @@ class Session:
 
     def _is_students(self, filename: str) -> bool:
         """The file itself, or a helper module beside it that is not an installed library."""
-        folder = self._path.parent
+        folder = self._folder
         return filename == str(self._path) or (
-            Path(filename).is_relative_to(folder)
+            filename.startswith(str(folder))  # far quicker, and asked of every loaded module
+            and Path(filename).is_relative_to(folder)
             and not {"site-packages", "lib", "Lib", "grader"}
             & set(Path(filename).relative_to(folder).parts)
         )
