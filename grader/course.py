@@ -14,7 +14,7 @@ from grader import stubs
 from grader.errors import GraderError, InputError
 from grader.names import exercise_name, no_such
 from grader.seeds import top_level_seed
-from grader.settings import FILE_NAME, Choices, Settings
+from grader.settings import FILE_NAME, SECRET, Choices, Settings
 
 if TYPE_CHECKING:
     from grader.checks import Exercise
@@ -193,7 +193,7 @@ class Course:
     def secrets(self) -> list[Path]:
         """What student code must not read. The folder itself may hold the virtual environment."""
         return (
-            [self.folder / name for name in ("topics", "solutions", "exams", "secret.txt")]
+            [self.folder / name for name in ("topics", "solutions", "exams", SECRET)]
             if self.folder
             else []
         )

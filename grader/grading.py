@@ -140,10 +140,9 @@ def _run_stage(
     made: list[Comparison],
 ) -> tuple[float, list[Failure]]:
     """The stage's p-value, and the comparisons that fail it, worst first. Adds to `made`."""
-    sizes = [check.size * stage.scale] if check.size else []
     tests: list[tuple[Comparison, Calls]] = []
     compared = False
-    for comparison in check.function(student, rng, *sizes):
+    for comparison in check.run(student, rng, stage.scale):
         if not isinstance(comparison, Comparison):
             advice = "Yield a comparison such as `close`, or use `yield from` for several."
             raise GraderError(f"{check.name} yields a {type(comparison).__name__}. {advice}")

@@ -14,6 +14,8 @@ from grader.errors import InputError
 from grader.names import exercise_name, no_such
 
 FILE_NAME = "statgrade.toml"
+SECRET = "secret.txt"
+"""Beside it: the number from which every exam paper is drawn."""
 
 
 @dataclass(frozen=True)

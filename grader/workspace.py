@@ -87,16 +87,20 @@ def files_of(entry: Entry, folder: Path) -> list[Path]:
     return notebooks if is_idle else scripts
 
 
-def rivals(entry: Entry, path: Path) -> list[Path]:
-    """Other files beside this one, such as `kde (1).py`, with work on the same exercise."""
+def begun_files(entry: Entry, folder: Path, besides: str = "") -> list[Path]:
+    """The files with work on the exercise, such as `kde (1).py`, but for the one of this name."""
     return [
-        other
-        for other in _listing(path.parent)
-        if other.suffix.lower() in (".py", ".ipynb")
-        and named_for(other) == entry.name
-        and other.name != path.name
-        and is_begun(entry, other)
+        path
+        for path in _listing(folder)
+        if path.suffix.lower() in (".py", ".ipynb")
+        and named_for(path) == entry.name
+        and path.name != besides
+        and is_begun(entry, path)
     ]
+
+
+def rivals(entry: Entry, path: Path) -> list[Path]:
+    return begun_files(entry, path.parent, besides=path.name)
 
 
 def is_begun(entry: Entry, path: Path) -> bool:

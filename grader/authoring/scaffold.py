@@ -27,8 +27,9 @@ def scaffold(course: Course, spelling: str, commands: Collection[str], is_exam: 
         raise InputError("A name starts with a letter, and has only letters, digits and hyphens.")
     if name in (*commands, *RESERVED_NAMES, *course.entries, *course.exams, *Course().entries):
         raise InputError(f"The name {name} is taken.")
-    texts = {f"exams/{module}.py": read_text(_TEMPLATES / "exam.py")}
-    if not is_exam:
+    if is_exam:
+        texts = {f"exams/{module}.py": read_text(_TEMPLATES / "exam.py")}
+    else:
         texts = _exercise_files(name, module)
     if taken := [path for path in texts if (folder / path).exists()]:
         raise InputError(f"{folder / taken[0]} exists already.")

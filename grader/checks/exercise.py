@@ -43,6 +43,10 @@ class Check:
         if not self.function.__doc__:
             raise GraderError(f"The check {self.name} needs a docstring: it is the label.")
 
+    def run(self, student: Student, rng: Rng, scale: int) -> Comparisons:
+        """A random check gets `scale` times its first sample size."""
+        return self.function(student, rng, *([self.size * scale] if self.size else []))
+
     @property
     def name(self) -> str:
         return self.function.__name__

@@ -7,7 +7,7 @@ from grader.checks.staging import RETEST_SCALE
 from grader.classroom.marking import Marked
 from grader.classroom.matching import Matching
 from grader.classroom.runner import start_runner
-from grader.classroom.unpacking import unpack
+from grader.classroom.unpacking import Files, unpack
 from grader.course import Course
 from grader.processes.sandbox import Sandbox
 from grader.saving import replacing_bytes
@@ -24,10 +24,12 @@ def export(
         if not course.entry(name).is_exam
         and any(task.status not in ("passed", "todo") for task in outcome.tasks.values())
     }
+    # A submission that was refused has no failing task, and cannot be unpacked.
+    matching = Matching(unpack(download, marked.handin) if failing else Files(), course)
     cases = []
     with start_runner(sandbox, course.memory) as runner:
         for name, main in failing.items():
-            entry, matching = course.entry(name), Matching(unpack(download, marked.handin), course)
+            entry = course.entry(name)
             with runner.grading(entry, main, matching.inputs_of(main), seed) as (grading, _):
                 verdicts = grading.result().tasks
             for task, verdict in zip(grading.exercise.tasks, verdicts, strict=True):

@@ -12,6 +12,7 @@ from grader.cli.common import say
 from grader.errors import InputError
 from grader.names import exercise_name, no_such
 from grader.render.safe import printable
+from grader.settings import SECRET
 
 commands = click.Group()
 
@@ -120,7 +121,7 @@ def exam(name: str, students: Path, out: Path) -> None:
     """Write each student's paper for an exam, with their own data."""
     exams = common.full_course().exams
     from grader.exam.issuing import issue
-    from grader.exam.register import SECRET, read_students
+    from grader.exam.register import read_students
 
     if exercise_name(name) not in exams:
         advice = "There is no exam here. `grade new NAME --exam` starts one."
@@ -180,6 +181,7 @@ def verify(
 ) -> None:
     """Prove that right answers pass and known mistakes fail."""
     common.full_course()
+    from grader.render.as_text import mark
     from grader.verify import command, proof
 
     if rates is None and any(options.values()):
@@ -192,8 +194,8 @@ def verify(
         command.measured(entries, rates, **options) if rates else command.proved(entries, seeds)
     ):
         is_sound &= not each.problems
-        mark = click.style("✗", fg="red") if each.problems else click.style("✓", fg="green")
-        click.echo(f"{mark} {each.name:{width}}  {each.summary}")
+        status = "failed" if each.problems else "passed"
+        click.echo(f"{mark(status)} {each.name:{width}}  {each.summary}")
         for line in (*each.problems, *(f"(no fault) {remark}" for remark in each.remarks)):
             click.echo("  - " + textwrap.indent(printable(line), "      ").lstrip())
     if rates:

@@ -33,12 +33,9 @@ def issue(entry: Entry, students: Mapping[str, str], out: Path) -> None:
         out.mkdir(parents=True, exist_ok=True)
         for path in filter(_is_foreign, paths.values()):
             raise InputError(f"{path} exists, and is not a paper of ours. Choose another folder.")
-        papers = (
-            register.paper(exam, student)
-            for student in with_progress(students, len(students), "Papers")
-        )
         try:
-            for (student, name), paper in zip(students.items(), papers, strict=True):
+            for student, name in with_progress(students.items(), len(students), "Papers"):
+                paper = register.paper(exam, student)
                 files = paper_files(entry.name, paper, student)
                 values = {"title": entry.title, "lesson": lesson, "name": name, "id": student}
                 files["paper.html"] = as_html.render("paper", paper=paper, **values)

@@ -1,6 +1,5 @@
 """An exam's data sets and questions, and one student's paper."""
 
-import inspect
 import typing
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -29,7 +28,6 @@ DIGITS = 7
 @dataclass(frozen=True)
 class Question:
     name: str
-    text: str
     draw: Draw
     analyse: Callable[[Data], Any]
     kind: type[Key] | None
@@ -60,8 +58,7 @@ class Exam(Exercise):
                 raise GraderError(
                     f"The question {name} needs its own name, a docstring and points."
                 )
-            text = inspect.cleandoc(analyse.__doc__)
-            self.questions[name] = Question(name, text, draw, analyse, kind, points, by_hand)
+            self.questions[name] = Question(name, draw, analyse, kind, points, by_hand)
             if kind:
                 task = self.task(name, mistakes=mistakes)
                 for part, label in enumerate(kind.parts):

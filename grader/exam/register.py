@@ -16,9 +16,9 @@ from grader.exam.questions import Exam, Paper
 from grader.names import is_same_name
 from grader.saving import replacing
 from grader.seeds import derive
+from grader.settings import SECRET
 
 FORMAT_VERSION = 1
-SECRET = "secret.txt"
 MAX_STUDENTS = 20_000
 _ID_HEADINGS = ("id", "student id", "identifier", "id number", "username")
 _NAME_HEADING = re.compile("student|(|full ?|first ?|last ?|sur)name")

@@ -32,7 +32,7 @@ class Sheet:
     @classmethod
     def read(cls, path: PurePosixPath, contents: bytes, names: Collection[str] = ()) -> "Sheet":
         """Uses the separator under which the most rows start with one of these `names`."""
-        known, best = {"exam", "id", "question", *names}, dict[str, list[str]]()
+        known, best = {*RESERVED, *names}, dict[str, list[str]]()
         for rows in sheets.readings(path.name, contents):
             cells: dict[str, list[str]] = {}
             # More cells are a value and its error, or a decimal comma that was not quoted.

@@ -24,7 +24,7 @@ def public_part(topic: str, private_checks: int) -> str:
     after = _Uses(module)
     gone = before.names - after.names
     module.body = [node for node in module.body if not _defined(node) or _defined(node) - gone]
-    _drop_explanations(module, before.mistakes - _Uses(module).mistakes)
+    _drop_explanations(module, before.mistakes - after.mistakes)
     return ast.unparse(module) + "\n"  # without comments, which could be about a private check
 
 

@@ -54,8 +54,7 @@ def _record(
     """Every stage that any answer could reach, and every mistake that it could be tested for."""
     for stage in grading.plan(check):
         rng, tests = grading.begin(task, check.name, stage, student, grading.seed), []
-        sizes = [check.size * stage.scale] if check.size else []
-        for comparison in check.function(student, rng, *sizes):
+        for comparison in check.run(student, rng, stage.scale):
             if comparison.rate == "certain":  # grading asks this at once, and a test at the end
                 _try_mistakes(comparison, rng)
             else:

@@ -25,7 +25,7 @@ def gather(course: Course, wanted: Sequence[str]) -> tuple[dict[Entry, Path], di
     sheets = set() if mains or entries else _answer_files(Path())
     if not (mains or entries or sheets):
         folder = workspace.find_folder()
-        entries = [each for each in course.entries.values() if workspace.rivals(each, folder / "_")]
+        entries = [each for each in course.entries.values() if workspace.begun_files(each, folder)]
     for entry in (entry for entry in entries if entry not in mains):
         mains[entry] = workspace.find_file(entry)
         for rival in workspace.rivals(entry, mains[entry]):

@@ -6,6 +6,7 @@ import sys
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from importlib import metadata
 from pathlib import Path, PurePosixPath
 
@@ -126,6 +127,7 @@ def _describe(failed: list[tuple[int, TaskResult]], seeds: int, was_live: bool) 
     return text.strip() + remark * was_live
 
 
+@cache
 def _everywhere() -> set[str]:
     """The imports that work wherever statgrade is installed."""
     required = {re.split(r"[^\w-]", line)[0].lower() for line in packing.requirements()}

@@ -15,8 +15,13 @@ from grader.processes.meter import Limits
 from grader.processes.sandbox import Sandbox
 from grader.worker.wire import Channel
 
-SCIENTIFIC_STACK = ("scipy.stats", "scipy.optimize", "scipy.interpolate", "iminuit.cost")
-WHOLE_STACK = (*SCIENTIFIC_STACK, "matplotlib.pyplot")
+WHOLE_STACK = (
+    "scipy.stats",
+    "scipy.optimize",
+    "scipy.interpolate",
+    "iminuit.cost",
+    "matplotlib.pyplot",
+)
 
 # What Python and its libraries need to start. Student code sees no other variable.
 INHERITED_VARIABLES = (
